@@ -1,0 +1,52 @@
+# See README.md for the targets that users need and docs/development.md for the rest.
+VERSION := 0.1.0
+BUILD ?= build
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+JOBS ?= $(shell nproc)
+
+PACKAGES := lua5.4 jansson md4c libxxhash
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wno-format-nonliteral
+# Recursively expanded, so that pkg-config runs after `make next` has installed what is missing.
+PREPROCESS = -std=gnu11 -D_GNU_SOURCE -DCUDALAB_VERSION='"$(VERSION)"' -Irunner -Ichecks \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags $(PACKAGES)))
+COMPILE = $(CC) $(PREPROCESS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) $(SANITIZE) -fPIC -fvisibility=hidden -MMD -MP
+LINK = $(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS)
+
+sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(call sources,$(1)))
+
+BASE_OBJECTS := $(call objects,runner/base)
+RUNNER_OBJECTS := $(call objects,$(addprefix runner/,ui judge course workspace toolchain worker))
+SIM_OBJECTS := $(call objects,runner/sim)
+
+.PHONY: all clean
+all: $(BUILD)/cudalab $(BUILD)/libcudalab-sim.so $(BUILD)/share
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	@echo "CC $<"
+	@$(COMPILE) $(EXTRA_CFLAGS) -c $< -o $@
+
+$(BUILD)/cudalab: $(call objects,runner/cli) $(RUNNER_OBJECTS) $(BASE_OBJECTS)
+	@echo "LINK $@"
+	@$(LINK) $^ $(shell pkg-config --libs $(PACKAGES)) -lm -ldl -o $@
+
+$(BUILD)/libcudalab-sim.so: $(SIM_OBJECTS) $(BASE_OBJECTS)
+	@echo "LINK $@"
+	@$(LINK) -shared $^ $(shell pkg-config --libs jansson) -lm -ldl -pthread -o $@
+
+# The program finds the course in share/ beside itself, here as in an install.
+$(BUILD)/share:
+	@mkdir -p $(@D)
+	@ln -sfnr . $@
+
+$(BUILD)/unit-tests: $(call objects,checks/unit) $(RUNNER_OBJECTS) $(SIM_OBJECTS) $(BASE_OBJECTS)
+	@echo "LINK $@"
+	@$(LINK) $^ $(shell pkg-config --libs $(PACKAGES) check) -lm -ldl -pthread -o $@
+
+clean:
+	rm -rf $(BUILD)
+
+include $(wildcard mk/*.mk)
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

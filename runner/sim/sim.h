@@ -1,0 +1,35 @@
+// libcudalab-sim.so stands in for libcudart. Beside the CUDA runtime's own symbols it exports
+// `cudalab_sim`, through which a worker sets it up and reads what it saw (docs/observations.md).
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#define SIM_SYMBOL "cudalab_sim"
+
+typedef struct {
+    const char *source_name; // the learner's file: the last component of its name in the PTX
+    int runtime_version;     // of the toolkit that built the object, as CUDART_VERSION: 13000
+    int architecture;        // the PTX target, which the simulated card reports as its own: 80
+    // Writes the calling host stack as a JSON array that the runner can turn into a source line.
+    json_t *(*describe_stack)(void *const *frames, int count);
+    // Called when the run cannot go on: something is unsupported or past a limit. Does not return.
+    void (*give_up)(void);
+} SimSettings;
+
+typedef struct {
+    // Comes before the object is loaded, since its constructors register kernels.
+    void (*configure)(const SimSettings *settings);
+    // Names the allocation that starts at address, so that findings and counts can say `sum[1000]`.
+    void (*name_buffer)(const void *address, const char *name, size_t element_size);
+    // Marks a range as never written, while keeping its bytes: an output's poison.
+    void (*mark_unwritten)(const void *address, size_t bytes);
+    // Forgets findings, counts and the trace so far: what follows is the learner's work.
+    void (*begin)(void);
+    // Stops observing, and returns a new reference to all that was seen since `begin`.
+    json_t *(*end)(void);
+    // Offered every host SIGSEGV and SIGBUS. True: the access may be retried. False: it is fatal,
+    // and a finding has been recorded if the simulator knows the address.
+    bool (*host_fault)(void *address, void *signal_context);
+} SimControl;
