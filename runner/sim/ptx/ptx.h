@@ -112,6 +112,9 @@ typedef struct PtxOperand {
     };
 } PtxOperand;
 
+// The bits of a PTX_INTEGER, PTX_FLOAT32 or PTX_FLOAT64 operand, taken as `type`.
+uint64_t ptx_literal(const PtxOperand *literal, PtxType type);
+
 // One .loc. Code that was inlined names the place of the call, and so on outwards.
 typedef struct PtxLocation {
     uint32_t file, line, column;
