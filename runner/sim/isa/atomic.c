@@ -1,0 +1,62 @@
+// What atom and red make of the value in memory.
+#include "sim/isa/operations.h"
+
+static const struct {
+    const char *name, *types;
+} operations[] = {
+    [ISA_ATOMIC_ADD] = {"add", "u32 s32 u64 s64 f16 f16x2 bf16 bf16x2 f32 f64"},
+    [ISA_ATOMIC_MIN] = {"min", "u32 s32 u64 s64 f16 f16x2 bf16 bf16x2"},
+    [ISA_ATOMIC_MAX] = {"max", "u32 s32 u64 s64 f16 f16x2 bf16 bf16x2"},
+    [ISA_ATOMIC_INC] = {"inc", "u32"},
+    [ISA_ATOMIC_DEC] = {"dec", "u32"},
+    [ISA_ATOMIC_AND] = {"and", "b32 b64"},
+    [ISA_ATOMIC_OR] = {"or", "b32 b64"},
+    [ISA_ATOMIC_XOR] = {"xor", "b32 b64"},
+    [ISA_ATOMIC_EXCH] = {"exch", "b32 b64"},
+    [ISA_ATOMIC_CAS] = {"cas", "b16 b32 b64"},
+};
+
+bool isa_atomic_decode(const PtxMnemonic *mnemonic, IsaAtomic *result) {
+    for (IsaAtomicOperation operation = 0; operation < COUNT_OF(operations); operation++) {
+        if (!ptx_has(mnemonic, operations[operation].name)) continue;
+        *result = (IsaAtomic){operation, mnemonic->types[0]};
+        for (unsigned i = 0; i < mnemonic->modifier_count; i++)
+            if (isa_word_in(mnemonic->modifiers[i], operations[operation].types, ' ')) return true;
+    }
+    return false;
+}
+
+static uint64_t apply_real(IsaAtomic atomic, bool in_shared, uint64_t old, uint64_t b) {
+    IsaLaneFunction *combine = floating_add;
+    if (atomic.operation != ISA_ATOMIC_ADD)
+        combine = atomic.operation == ISA_ATOMIC_MIN ? floating_min : floating_max;
+    IsaForm form = {.types = {atomic.type}, .flags = atomic.type == PTX_F32 && !in_shared ? FLAG_FTZ : 0};
+    if (atomic.type != PTX_F16X2 && atomic.type != PTX_BF16X2)
+        return combine(&form, &(IsaLane){.a = old, .b = b});
+    uint64_t low = combine(&form, &(IsaLane){.a = (uint16_t)old, .b = (uint16_t)b});
+    return combine(&form, &(IsaLane){.a = old >> 16, .b = b >> 16}) << 16 | low;
+}
+
+static bool is_less(PtxType type, uint64_t a, uint64_t b) {
+    uint64_t flip = (uint64_t)type_is_signed(type) << (ptx_type_bits(type) - 1);
+    return (a ^ flip) < (b ^ flip);
+}
+
+uint64_t isa_atomic_apply(IsaAtomic atomic, bool in_shared, uint64_t old, uint64_t b, uint64_t c) {
+    uint64_t mask = bits_mask(ptx_type_bits(atomic.type));
+    old &= mask;
+    b &= mask;
+    if (ptx_type_kind(atomic.type) == 'f') return apply_real(atomic, in_shared, old, b);
+    switch (atomic.operation) {
+    case ISA_ATOMIC_ADD: return (old + b) & mask;
+    case ISA_ATOMIC_MIN: return is_less(atomic.type, b, old) ? b : old;
+    case ISA_ATOMIC_MAX: return is_less(atomic.type, old, b) ? b : old;
+    case ISA_ATOMIC_INC: return old >= b ? 0 : old + 1;
+    case ISA_ATOMIC_DEC: return old == 0 || old > b ? b : old - 1;
+    case ISA_ATOMIC_AND: return old & b;
+    case ISA_ATOMIC_OR: return old | b;
+    case ISA_ATOMIC_XOR: return old ^ b;
+    case ISA_ATOMIC_EXCH: return b;
+    default: return old == b ? c & mask : old;
+    }
+}
