@@ -236,6 +236,11 @@ Allocation *const *heap_live(const Heap *heap, size_t *count) {
     return heap->live;
 }
 
+Allocation *const *heap_registered(const Heap *heap, size_t *count) {
+    *count = heap->registered_count;
+    return heap->registered;
+}
+
 // Registered memory has neighbours, so only an address just past its end is put down to it.
 static Allocation *find_registered(const Heap *heap, uint64_t address) {
     Allocation *just_before = NULL;

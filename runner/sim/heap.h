@@ -54,6 +54,7 @@ void heap_name(Allocation *allocation, const char *name, size_t element_size);
 size_t heap_bytes_in_use(const Heap *heap);
 // Live allocations, in no particular order. Allocating or releasing invalidates the array.
 Allocation *const *heap_live(const Heap *heap, size_t *count);
+Allocation *const *heap_registered(const Heap *heap, size_t *count); // those of MEMORY_REGISTERED
 
 // The allocation that address lies in or was most likely derived from: it may be freed, and address
 // may be megabytes outside it. NULL for any other address, such as ordinary host memory. Constant time.

@@ -1,0 +1,28 @@
+// Stream capture: work becomes the nodes of a graph, and events become its edges.
+#pragma once
+
+#include <pthread.h>
+
+#include "sim/runtime/streams.h"
+
+struct Capture {
+    unsigned id;
+    CaptureMode mode;
+    pthread_t thread;
+    bool invalid;
+    Graph *graph;
+    Stream **streams; // the one it began in comes first
+    size_t stream_count;
+};
+
+Capture *capture_with_id(const Runtime *runtime, unsigned id); // NULL once it has ended
+void capture_add(Runtime *runtime, Stream *stream, const Work *work);
+// Brings the stream into the capture, with its next node after those given.
+CudaError capture_join(Runtime *runtime, Capture *capture, Stream *stream, const Nodes *after);
+// For a stream that is being destroyed.
+void capture_leave(Runtime *runtime, Stream *stream);
+
+// Each fails the current call, with a finding, if it is not permitted; that spoils the capture too.
+CudaError capture_check_stream(Runtime *runtime, const Stream *stream);
+CudaError capture_check_allocation(Runtime *runtime);
+CudaError capture_refuse_wait(Runtime *runtime, Capture *capture);

@@ -1,0 +1,28 @@
+// The simulated card. A block has the limits of a large real card, so that what runs there runs here.
+// There are few multiprocessors, so that a grid sized to fill them is quick to simulate.
+#pragma once
+
+#include <stddef.h>
+
+enum {
+    CARD_MULTIPROCESSORS = 8,
+    CARD_WARP = 32,
+    CARD_BLOCK_THREADS = 1024,
+    CARD_BLOCK_Z = 64,
+    CARD_GRID_X = 0x7fffffff,
+    CARD_GRID_YZ = 65535,
+    CARD_RESIDENT_THREADS = 2048,
+    CARD_RESIDENT_BLOCKS = 32,
+    CARD_REGISTERS = 65536,
+    CARD_THREAD_REGISTERS = 32, // PTX does not tell what a kernel needs, so none is limited by them
+    CARD_SHARED_BYTES = 48 << 10,
+    CARD_OPT_IN_SHARED_BYTES = 227 << 10,
+    CARD_RESERVED_SHARED_BYTES = 1 << 10,
+    CARD_RESIDENT_SHARED_BYTES = 228 << 10,
+    CARD_PITCH_ALIGNMENT = 512,
+    CARD_HIGHEST_PRIORITY = -5,
+    LARGE_CARD_MULTIPROCESSORS = 132,
+};
+
+// An allocation past this fails as it would on any real card.
+#define LARGE_CARD_MEMORY ((size_t)288 << 30)

@@ -1,0 +1,262 @@
+#include "sim/runtime/copy.h"
+
+#include <stdlib.h>
+
+#include "sim/runtime/memory.h"
+#include "sim/runtime/order.h"
+#include "sim/runtime/program.h"
+
+enum { COPY_NANOSECONDS = 1000, BYTES_IN_A_NANOSECOND = 16, SMALLEST_PAGE = 4096 };
+
+static const char *const DIRECTION_NAMES[] = {"cudaMemcpyHostToHost", "cudaMemcpyHostToDevice",
+                                              "cudaMemcpyDeviceToHost", "cudaMemcpyDeviceToDevice"};
+
+// One end of a copy or a set.
+typedef struct {
+    const char *role;
+    Rows rows;
+    Allocation *allocation; // NULL for pageable memory
+} End;
+
+static End end_of(Runtime *runtime, const char *role, Rows rows) {
+    return (End){role, rows, memory_find(runtime, rows.address)};
+}
+
+static bool is_empty(Extent extent) {
+    return !extent.width || !extent.height || !extent.depth;
+}
+
+static size_t bytes_of(Extent extent) {
+    return extent.width * extent.height * extent.depth;
+}
+
+static bool on_device_only(const End *end) {
+    return end->allocation && !heap_host_can_access(end->allocation);
+}
+
+// From the first byte to the end of the last; SIZE_MAX if that overflows.
+static size_t reach(Rows rows, Extent extent) {
+    size_t slices, last_slice, total;
+    bool overflows = __builtin_mul_overflow(extent.depth - 1, rows.slice_pitch, &slices) ||
+                     __builtin_mul_overflow(extent.height - 1, rows.pitch, &last_slice) ||
+                     __builtin_add_overflow(slices, last_slice, &total) ||
+                     __builtin_add_overflow(total, extent.width, &total);
+    return overflows ? SIZE_MAX : total;
+}
+
+static CudaError check_bounds(Runtime *runtime, const End *end, Extent extent) {
+    const Allocation *allocation = end->allocation;
+    if (!end->rows.address)
+        return runtime_refuse(runtime, CUDA_INVALID_VALUE,
+                              "Allocate the buffer first, and check that this succeeded.",
+                              "its %s is a null pointer", end->role);
+    if ((extent.height > 1 || extent.depth > 1) && end->rows.pitch < extent.width)
+        return runtime_refuse(runtime, CUDA_INVALID_PITCH,
+                              "A pitch is the distance from one row to the next, in bytes.",
+                              "its rows are %zu bytes wide, but its %s's pitch is %zu", extent.width,
+                              end->role, end->rows.pitch);
+    size_t size = reach(end->rows, extent);
+    if (!allocation || heap_contains(allocation, end->rows.address, size)) return CUDA_SUCCESS;
+    AUTO_FREE char *buffer = heap_describe(allocation);
+    Mistake mistake = {FINDING_OUT_OF_BOUNDS, CUDA_INVALID_VALUE, allocation,
+                       "Free a buffer only after its last use."};
+    if (allocation->freed)
+        return runtime_report(runtime, mistake, "The %s of %s is %s, which has been freed.", end->role,
+                              runtime->call, buffer);
+    mistake.advice =
+        "Sizes are in bytes, both here and where the buffer is allocated: n * sizeof(element). An offset "
+        "added to a pointer counts elements.";
+    return runtime_report(runtime, mistake,
+                          "%s covers %zu bytes from byte %lld of its %s, %s, which ends at byte %zu.",
+                          runtime->call, size, (long long)(end->rows.address - allocation->address),
+                          end->role, buffer, allocation->size);
+}
+
+static CudaError refuse_host_memory(Runtime *runtime, const End *end) {
+    const char *advice =
+        program_shadows(runtime, end->rows.address)
+            ? "On the CPU, a __device__ or __constant__ variable's name is not its address. Use "
+              "cudaMemcpyToSymbol, cudaMemcpyFromSymbol or cudaGetSymbolAddress."
+            : "Pass the pointer that cudaMalloc gave, and not the address of that pointer or its twin "
+              "on the CPU.";
+    return runtime_report(runtime, (Mistake){FINDING_HOST_POINTER, CUDA_INVALID_VALUE, .advice = advice},
+                          "The %s of %s must be GPU memory, but it is the CPU's.", end->role, runtime->call);
+}
+
+// Managed and pinned memory can stand on either side.
+static CudaError check_direction(Runtime *runtime, const End *to, const End *from, Direction direction) {
+    if (direction == ANY_DIRECTION) return CUDA_SUCCESS;
+    if (direction > ANY_DIRECTION)
+        return runtime_refuse(runtime, CUDA_INVALID_DIRECTION,
+                              "Pass a cudaMemcpyKind, such as cudaMemcpyHostToDevice.",
+                              "%u is not a direction", direction);
+    bool to_device = direction & HOST_TO_DEVICE, from_device = direction & DEVICE_TO_HOST;
+    bool lacks_device = (to_device && !to->allocation) || (from_device && !from->allocation);
+    bool lacks_host = (!to_device && on_device_only(to)) || (!from_device && on_device_only(from));
+    if (!lacks_device && !lacks_host) return CUDA_SUCCESS;
+    if (!lacks_host) return refuse_host_memory(runtime, to_device && !to->allocation ? to : from);
+    Direction actual =
+        (on_device_only(to) ? HOST_TO_DEVICE : 0) | (on_device_only(from) ? DEVICE_TO_HOST : 0);
+    Mistake mistake = {
+        FINDING_LAUNCH, lacks_device ? CUDA_INVALID_VALUE : CUDA_SUCCESS,
+        .advice = "The destination comes first and the source second. Swap them, or change the direction."};
+    return runtime_report(runtime, mistake, "%s is told %s, but its pointers make it %s.", runtime->call,
+                          DIRECTION_NAMES[direction], DIRECTION_NAMES[actual]);
+}
+
+CudaError copy_prepare(Runtime *runtime, Copy copy, Work *work) {
+    *work = work_new(runtime, WORK_COPY);
+    work->copy = copy;
+    if (is_empty(copy.extent)) return CUDA_SUCCESS;
+    End to = end_of(runtime, "destination", copy.to), from = end_of(runtime, "source", copy.from);
+    TRY(check_bounds(runtime, &to, copy.extent));
+    TRY(check_bounds(runtime, &from, copy.extent));
+    return check_direction(runtime, &to, &from, copy.direction);
+}
+
+CudaError fill_prepare(Runtime *runtime, Fill fill, Work *work) {
+    *work = work_new(runtime, WORK_FILL);
+    work->fill = fill;
+    if (is_empty(fill.extent)) return CUDA_SUCCESS;
+    End to = end_of(runtime, "destination", fill.to);
+    if (check_bounds(runtime, &to, fill.extent)) return runtime_fail(CUDA_INVALID_VALUE);
+    return to.allocation ? CUDA_SUCCESS : refuse_host_memory(runtime, &to);
+}
+
+Copy copy_linear(void *to, const void *from, size_t bytes, Direction direction) {
+    return (Copy){.to.address = (uintptr_t)to,
+                  .from.address = (uintptr_t)from,
+                  .extent = {bytes, 1, 1},
+                  .direction = direction};
+}
+
+static CudaError rows_from_side(Runtime *runtime, const CopySide *side, Extent extent, Rows *rows) {
+    if (side->array) runtime_give_up(runtime, "CUDA arrays");
+    Position at = side->position;
+    size_t pitch = side->memory.pitch, slice_pitch = pitch * side->memory.height;
+    *rows = (Rows){(uintptr_t)side->memory.pointer + at.z * slice_pitch + at.y * pitch + at.x, pitch,
+                   slice_pitch};
+    if (extent.depth <= 1 || at.y + extent.height <= side->memory.height) return CUDA_SUCCESS;
+    return runtime_refuse(
+        runtime, CUDA_INVALID_VALUE, "Give make_cudaPitchedPtr the number of rows in a slice.",
+        "it reaches row %zu of slices that have %zu rows", at.y + extent.height, side->memory.height);
+}
+
+CudaError copy_from_parameters(Runtime *runtime, const CopyParameters *parameters, Copy *copy) {
+    if (!parameters) return runtime_fail(CUDA_INVALID_VALUE);
+    *copy = (Copy){.extent = parameters->extent, .direction = parameters->direction};
+    TRY(rows_from_side(runtime, &parameters->to, copy->extent, &copy->to));
+    return rows_from_side(runtime, &parameters->from, copy->extent, &copy->from);
+}
+
+// Where a row starts: an offset into the allocation, or an address in pageable memory.
+static size_t row_start(const End *end, Extent extent, size_t row) {
+    return end->rows.address - (end->allocation ? end->allocation->address : 0) +
+           row / extent.height * end->rows.slice_pitch + row % extent.height * end->rows.pitch;
+}
+
+static uint8_t *bytes_at(const End *end, size_t start) {
+    return end->allocation ? end->allocation->bytes + start : (uint8_t *)start;
+}
+
+static void use_end(Runtime *runtime, const Operation *operation, Turn turn, const End *end, Extent extent,
+                    Access access) {
+    if (!end->allocation) return;
+    Spans spans = {0};
+    for (size_t row = 0; row < extent.height * extent.depth; row++) {
+        size_t start = row_start(end, extent, row);
+        if (!spans.count || spans.items[spans.count - 1].end < start)
+            ARRAY_PUSH(spans.items, spans.count)->begin = start;
+        spans.items[spans.count - 1].end = start + extent.width;
+    }
+    Footprint footprint = {.allocation = end->allocation};
+    *(access == ACCESS_READ ? &footprint.reads : &footprint.writes) = spans;
+    order_use(runtime, operation, turn.clock, &footprint);
+    free(spans.items);
+}
+
+static void learn_host_writes(Allocation *allocation, size_t start, size_t size) {
+    for (size_t end = start + size, step; start < end; start += step) {
+        step = SMALLEST_PAGE - (allocation->address + start) % SMALLEST_PAGE;
+        heap_is_written(allocation, start, step < end - start ? step : end - start);
+    }
+}
+
+static void copy_row(const End *to, size_t target, const End *from, size_t source, size_t size) {
+    if (to->allocation && from->allocation && to->allocation->kind != MEMORY_REGISTERED) {
+        if (heap_host_can_access(from->allocation)) learn_host_writes(from->allocation, source, size);
+        memmove(to->allocation->written + target, from->allocation->written + source, size);
+    } else if (to->allocation) {
+        heap_mark_written(to->allocation, target, size);
+    }
+    memmove(bytes_at(to, target), bytes_at(from, source), size);
+}
+
+// Correct programs fetch buffers that a kernel filled in part, or not at all. This one no kernel was even
+// given.
+static void check_fetch(Runtime *runtime, const End *to, const End *from) {
+    Allocation *source = from->allocation;
+    if (on_device_only(to) || !on_device_only(from) || findings_count(runtime->findings)) return;
+    if (usage_of(source)->given_to_kernel || source->usage->seen_written) return;
+    if ((source->usage->seen_written = memchr(source->written, 1, source->size) != NULL)) return;
+    AUTO_FREE char *buffer = heap_describe(source);
+    runtime_report(runtime,
+                   (Mistake){FINDING_UNINITIALIZED, .buffer = source,
+                             .advice = "Check that this is the buffer which the kernel fills, and that the "
+                                       "kernel is launched first."},
+                   "%s fetches %s, but nothing was ever stored in it and no kernel was given it.",
+                   runtime->call, buffer);
+}
+
+static const char *memory_name(const End *end) {
+    return end->allocation ? heap_kind_name(end->allocation->kind) : "pageable";
+}
+
+static const char *buffer_name(const End *end) {
+    return end->allocation ? end->allocation->name : NULL;
+}
+
+void copy_run(Runtime *runtime, const Work *work, Turn turn) {
+    const Copy *copy = &work->copy;
+    Extent extent = copy->extent;
+    if (is_empty(extent)) return;
+    End to = end_of(runtime, "destination", copy->to), from = end_of(runtime, "source", copy->from);
+    // A graph may outlive its buffers.
+    if (check_bounds(runtime, &to, extent) || check_bounds(runtime, &from, extent)) return;
+    const Operation *operation = work_begin(runtime, work, turn);
+    runtime->guard.copying = true;
+    for (size_t row = 0; row < extent.height * extent.depth; row++)
+        copy_row(&to, row_start(&to, extent, row), &from, row_start(&from, extent, row), extent.width);
+    runtime->guard.copying = false;
+    use_end(runtime, operation, turn, &from, extent, ACCESS_READ);
+    use_end(runtime, operation, turn, &to, extent, ACCESS_WRITE);
+    check_fetch(runtime, &to, &from);
+    runtime->nanoseconds += COPY_NANOSECONDS + bytes_of(extent) / BYTES_IN_A_NANOSECOND;
+    runtime_trace(runtime, "copy", "{s:I, s:s, s:s, s:s*, s:s*, s:i, s:b}", "bytes",
+                  (json_int_t)bytes_of(extent), "from", memory_name(&from), "to", memory_name(&to),
+                  "from_buffer", buffer_name(&from), "to_buffer", buffer_name(&to), "stream", turn.stream,
+                  "async", copy->async);
+}
+
+static void fill_row(const Fill *fill, Allocation *allocation, size_t start) {
+    uint8_t *bytes = allocation->bytes + start;
+    if (fill->element_size == 1)
+        memset(bytes, (int)fill->value, fill->extent.width);
+    else
+        for (size_t i = 0; i < fill->extent.width; i += fill->element_size)
+            memcpy(bytes + i, &fill->value, fill->element_size);
+    heap_mark_written(allocation, start, fill->extent.width);
+}
+
+void fill_run(Runtime *runtime, const Work *work, Turn turn) {
+    const Fill *fill = &work->fill;
+    End to = end_of(runtime, "destination", fill->to);
+    if (is_empty(fill->extent) || check_bounds(runtime, &to, fill->extent) || !to.allocation) return;
+    const Operation *operation = work_begin(runtime, work, turn);
+    for (size_t row = 0; row < fill->extent.height * fill->extent.depth; row++)
+        fill_row(fill, to.allocation, row_start(&to, fill->extent, row));
+    use_end(runtime, operation, turn, &to, fill->extent, ACCESS_WRITE);
+    runtime->nanoseconds += COPY_NANOSECONDS + bytes_of(fill->extent) / BYTES_IN_A_NANOSECOND;
+    runtime_trace(runtime, "set", "{s:I, s:s*, s:i}", "bytes", (json_int_t)bytes_of(fill->extent), "buffer",
+                  buffer_name(&to), "stream", turn.stream);
+}

@@ -1,0 +1,192 @@
+// The calls that copy and set memory, and which of them make the host wait.
+#include "sim/runtime/api.h"
+#include "sim/runtime/copy.h"
+#include "sim/runtime/memory.h"
+#include "sim/runtime/program.h"
+#include "sim/runtime/streams.h"
+
+static bool is_host_memory(const Allocation *allocation) {
+    return !allocation || allocation->kind == MEMORY_PINNED || allocation->kind == MEMORY_REGISTERED;
+}
+
+// A blocking copy waits unless it stays within device memory. An asynchronous one still waits if it ends in
+// pageable memory or stays within the host's.
+static bool host_waits(Runtime *runtime, const Copy *copy) {
+    const Allocation *to = memory_find(runtime, copy->to.address),
+                     *from = memory_find(runtime, copy->from.address);
+    if (!copy->extent.width) return false;
+    if (copy->async) return !to || (is_host_memory(to) && is_host_memory(from));
+    return !to || !from || heap_host_can_access(to) || heap_host_can_access(from);
+}
+
+static CudaError submit_copy(Runtime *runtime, Copy copy, Handle handle, bool async) {
+    Work work;
+    Stream *stream;
+    copy.async = async;
+    TRY(stream_find(runtime, handle, &stream));
+    TRY(copy_prepare(runtime, copy, &work));
+    TRY(stream_submit(runtime, handle, &work));
+    return !stream->capture && host_waits(runtime, &copy) ? stream_wait(runtime, handle) : CUDA_SUCCESS;
+}
+
+// Setting device memory never makes the host wait, even without Async.
+static CudaError submit_fill(Runtime *runtime, Rows to, int value, Extent extent, Handle stream, bool async) {
+    Work work;
+    TRY(fill_prepare(runtime, (Fill){to, extent, (uint8_t)value, 1}, &work));
+    TRY(stream_submit(runtime, stream, &work));
+    const Allocation *allocation = memory_find(runtime, to.address);
+    return !async && allocation && heap_host_can_access(allocation) ? stream_wait(runtime, stream)
+                                                                    : CUDA_SUCCESS;
+}
+
+CudaError cudaMemcpy(void *to, const void *from, size_t bytes, Direction direction) {
+    ENTER(runtime);
+    return submit_copy(runtime, copy_linear(to, from, bytes, direction), STREAM_LEGACY, false);
+}
+
+CudaError cudaMemcpyAsync(void *to, const void *from, size_t bytes, Direction direction, Handle stream) {
+    ENTER(runtime);
+    return submit_copy(runtime, copy_linear(to, from, bytes, direction), stream, true);
+}
+
+CudaError cudaMemcpyPeer(void *to, int to_device, const void *from, int from_device, size_t bytes) {
+    LOCK(runtime);
+    return to_device || from_device ? runtime_fail(CUDA_INVALID_DEVICE)
+                                    : cudaMemcpy(to, from, bytes, DEVICE_TO_DEVICE);
+}
+
+CudaError cudaMemcpyPeerAsync(void *to, int to_device, const void *from, int from_device, size_t bytes,
+                              Handle stream) {
+    LOCK(runtime);
+    if (to_device || from_device) return runtime_fail(CUDA_INVALID_DEVICE);
+    return cudaMemcpyAsync(to, from, bytes, DEVICE_TO_DEVICE, stream);
+}
+
+static Copy copy_2d(void *to, size_t to_pitch, const void *from, size_t from_pitch, Extent extent,
+                    Direction direction) {
+    return (Copy){{(uintptr_t)to, .pitch = to_pitch},
+                  {(uintptr_t)from, .pitch = from_pitch},
+                  extent,
+                  .direction = direction};
+}
+
+CudaError cudaMemcpy2D(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
+                       size_t height, Direction direction) {
+    ENTER(runtime);
+    return submit_copy(runtime,
+                       copy_2d(to, to_pitch, from, from_pitch, (Extent){width, height, 1}, direction),
+                       STREAM_LEGACY, false);
+}
+
+CudaError cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
+                            size_t height, Direction direction, Handle stream) {
+    ENTER(runtime);
+    return submit_copy(runtime,
+                       copy_2d(to, to_pitch, from, from_pitch, (Extent){width, height, 1}, direction), stream,
+                       true);
+}
+
+CudaError cudaMemcpy3D(const CopyParameters *parameters) {
+    ENTER(runtime);
+    Copy copy;
+    TRY(copy_from_parameters(runtime, parameters, &copy));
+    return submit_copy(runtime, copy, STREAM_LEGACY, false);
+}
+
+CudaError cudaMemcpy3DAsync(const CopyParameters *parameters, Handle stream) {
+    ENTER(runtime);
+    Copy copy;
+    TRY(copy_from_parameters(runtime, parameters, &copy));
+    return submit_copy(runtime, copy, stream, true);
+}
+
+// `side` is the bit of the direction that must say "device".
+static CudaError symbol_address(Runtime *runtime, const void *symbol, size_t offset, Direction direction,
+                                Direction side, void **address) {
+    Allocation *variable;
+    TRY(program_symbol(runtime, symbol, &variable));
+    *address = (void *)(uintptr_t)(variable->address + offset);
+    if (memory_find(runtime, variable->address + offset) != variable)
+        return runtime_refuse(runtime, CUDA_INVALID_VALUE,
+                              "The offset is in bytes, and comes before the direction.",
+                              "offset %zu is far outside the variable", offset);
+    if (direction == ANY_DIRECTION || direction & side) return CUDA_SUCCESS;
+    return runtime_refuse(runtime, CUDA_INVALID_DIRECTION,
+                          "Leave the direction out: its default is right for CPU memory.",
+                          "the direction puts the variable on the host");
+}
+
+CudaError cudaMemcpyToSymbol(const void *symbol, const void *from, size_t bytes, size_t offset,
+                             Direction direction) {
+    ENTER(runtime);
+    void *to;
+    TRY(symbol_address(runtime, symbol, offset, direction, HOST_TO_DEVICE, &to));
+    return cudaMemcpy(to, from, bytes, direction);
+}
+
+CudaError cudaMemcpyToSymbolAsync(const void *symbol, const void *from, size_t bytes, size_t offset,
+                                  Direction direction, Handle stream) {
+    ENTER(runtime);
+    void *to;
+    TRY(symbol_address(runtime, symbol, offset, direction, HOST_TO_DEVICE, &to));
+    return cudaMemcpyAsync(to, from, bytes, direction, stream);
+}
+
+CudaError cudaMemcpyFromSymbol(void *to, const void *symbol, size_t bytes, size_t offset,
+                               Direction direction) {
+    ENTER(runtime);
+    void *from;
+    TRY(symbol_address(runtime, symbol, offset, direction, DEVICE_TO_HOST, &from));
+    return cudaMemcpy(to, from, bytes, direction);
+}
+
+CudaError cudaMemcpyFromSymbolAsync(void *to, const void *symbol, size_t bytes, size_t offset,
+                                    Direction direction, Handle stream) {
+    ENTER(runtime);
+    void *from;
+    TRY(symbol_address(runtime, symbol, offset, direction, DEVICE_TO_HOST, &from));
+    return cudaMemcpyAsync(to, from, bytes, direction, stream);
+}
+
+CudaError cudaMemset(void *to, int value, size_t bytes) {
+    ENTER(runtime);
+    return submit_fill(runtime, (Rows){.address = (uintptr_t)to}, value, (Extent){bytes, 1, 1}, STREAM_LEGACY,
+                       false);
+}
+
+CudaError cudaMemsetAsync(void *to, int value, size_t bytes, Handle stream) {
+    ENTER(runtime);
+    return submit_fill(runtime, (Rows){.address = (uintptr_t)to}, value, (Extent){bytes, 1, 1}, stream, true);
+}
+
+CudaError cudaMemset2D(void *to, size_t pitch, int value, size_t width, size_t height) {
+    ENTER(runtime);
+    return submit_fill(runtime, (Rows){(uintptr_t)to, .pitch = pitch}, value, (Extent){width, height, 1},
+                       STREAM_LEGACY, false);
+}
+
+CudaError cudaMemset2DAsync(void *to, size_t pitch, int value, size_t width, size_t height, Handle stream) {
+    ENTER(runtime);
+    return submit_fill(runtime, (Rows){(uintptr_t)to, .pitch = pitch}, value, (Extent){width, height, 1},
+                       stream, true);
+}
+
+static CudaError fill_3d(Runtime *runtime, PitchedPointer to, int value, Extent extent, Handle stream,
+                         bool async) {
+    if (extent.depth > 1 && extent.height > to.height)
+        return runtime_refuse(runtime, CUDA_INVALID_VALUE,
+                              "Pass the extent that was allocated, or a smaller one.",
+                              "it sets %zu rows of slices that have %zu", extent.height, to.height);
+    return submit_fill(runtime, (Rows){(uintptr_t)to.pointer, to.pitch, to.pitch * to.height}, value, extent,
+                       stream, async);
+}
+
+CudaError cudaMemset3D(PitchedPointer to, int value, Extent extent) {
+    ENTER(runtime);
+    return fill_3d(runtime, to, value, extent, STREAM_LEGACY, false);
+}
+
+CudaError cudaMemset3DAsync(PitchedPointer to, int value, Extent extent, Handle stream) {
+    ENTER(runtime);
+    return fill_3d(runtime, to, value, extent, stream, true);
+}

@@ -1,0 +1,176 @@
+#include "sim/runtime/graph.h"
+
+#include <stdlib.h>
+
+void nodes_add(Nodes *nodes, Node *node) {
+    for (size_t i = 0; i < nodes->count; i++)
+        if (nodes->items[i] == node) return;
+    *ARRAY_PUSH(nodes->items, nodes->count) = node;
+}
+
+void nodes_join(Nodes *nodes, const Nodes *more) {
+    for (size_t i = 0; i < more->count; i++) nodes_add(nodes, more->items[i]);
+}
+
+bool nodes_remove(Nodes *nodes, const Node *node) {
+    size_t kept = 0, count = nodes->count;
+    for (size_t i = 0; i < count; i++)
+        if (nodes->items[i] != node) nodes->items[kept++] = nodes->items[i];
+    nodes->count = kept;
+    return kept < count;
+}
+
+void nodes_free(Nodes *nodes) {
+    free(nodes->items);
+    *nodes = (Nodes){0};
+}
+
+Graph *graph_new(Handles *handles) {
+    Graph *graph = alloc_zeroed(1, sizeof *graph);
+    graph->handles = handles;
+    return graph;
+}
+
+Node *graph_add(Graph *graph, Work work) {
+    Node *node = alloc_zeroed(1, sizeof *node);
+    *node = (Node){.graph = graph, .index = graph->nodes.count, .work = work};
+    return *ARRAY_PUSH(graph->nodes.items, graph->nodes.count) = node;
+}
+
+Graph *graph_copy(Runtime *runtime, Graph *graph) {
+    Graph *copy = graph_new(graph->handles);
+    for (size_t n = 0; n < graph->nodes.count; n++) {
+        Node *node = graph->nodes.items[n];
+        graph_add(copy, work_copy(runtime, &node->work))->original = node_handle(node);
+    }
+    for (size_t n = 0; n < graph->nodes.count; n++) {
+        const Nodes *after = &graph->nodes.items[n]->after;
+        Nodes *copied = &copy->nodes.items[n]->after;
+        for (size_t i = 0; i < after->count; i++)
+            *ARRAY_PUSH(copied->items, copied->count) = copy->nodes.items[after->items[i]->index];
+    }
+    return copy;
+}
+
+static void node_free(Node *node) {
+    handles_remove(node->graph->handles, node->handle);
+    work_free(&node->work);
+    nodes_free(&node->after);
+    free(node);
+}
+
+void graph_free(Graph *graph) {
+    if (!graph) return;
+    for (size_t i = 0; i < graph->nodes.count; i++) node_free(graph->nodes.items[i]);
+    handles_remove(graph->handles, graph->handle);
+    nodes_free(&graph->nodes);
+    clock_free(&graph->last_run);
+    free(graph);
+}
+
+void graph_remove(Node *node) {
+    Nodes *nodes = &node->graph->nodes;
+    nodes_remove(nodes, node);
+    for (size_t i = 0; i < nodes->count; i++) {
+        nodes->items[i]->index = i;
+        nodes_remove(&nodes->items[i]->after, node);
+    }
+    node_free(node);
+}
+
+Handle graph_handle(Graph *graph) {
+    if (!graph->handle) graph->handle = handles_add(graph->handles, HANDLE_GRAPH, graph);
+    return graph->handle;
+}
+
+Handle node_handle(Node *node) {
+    if (!node->handle) node->handle = handles_add(node->graph->handles, HANDLE_NODE, node);
+    return node->handle;
+}
+
+// Lists each node after those it follows, and otherwise in the order they were added. False for a cycle.
+static bool sort_nodes(const Graph *graph, Node **sorted) {
+    size_t total = graph->nodes.count, count = 0;
+    AUTO_FREE struct Visit {
+        bool begun, done;
+        size_t edges_seen;
+        Node *from;
+    } *visits = alloc_zeroed(total, sizeof *visits);
+    for (size_t root = 0; root < total; root++) {
+        for (Node *node = graph->nodes.items[root]; node && !visits[node->index].done;) {
+            struct Visit *visit = &visits[node->index];
+            visit->begun = true;
+            if (visit->edges_seen == node->after.count) {
+                visit->done = true;
+                sorted[count++] = node;
+                node = visit->from;
+                continue;
+            }
+            Node *earlier = node->after.items[visit->edges_seen++];
+            if (visits[earlier->index].done) continue;
+            if (visits[earlier->index].begun) return false;
+            visits[earlier->index].from = node;
+            node = earlier;
+        }
+    }
+    return true;
+}
+
+bool graph_has_cycle(const Graph *graph) {
+    AUTO_FREE Node **sorted = alloc_zeroed(graph->nodes.count, sizeof *sorted);
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        const Work *work = &graph->nodes.items[i]->work;
+        if (work->kind == WORK_GRAPH && graph_has_cycle(work->graph)) return true;
+    }
+    return !sort_nodes(graph, sorted);
+}
+
+void graph_run(Runtime *runtime, Graph *graph, Turn turn) {
+    size_t count = graph->nodes.count;
+    AUTO_FREE Node **sorted = alloc_zeroed(count, sizeof *sorted);
+    AUTO_FREE Clock *clocks = alloc_zeroed(count, sizeof *clocks);
+    if (!sort_nodes(graph, sorted)) return;
+    clock_join(turn.clock, &graph->last_run);
+    for (size_t n = 0; n < count; n++) {
+        const Node *node = sorted[n];
+        Clock *clock = &clocks[node->index];
+        clock_join(clock, turn.clock);
+        for (size_t i = 0; i < node->after.count; i++)
+            clock_join(clock, &clocks[node->after.items[i]->index]);
+        if (!node->disabled) work_run(runtime, &node->work, (Turn){clock, turn.stream, .in_graph = true});
+    }
+    for (size_t n = 0; n < count; n++) {
+        clock_join(turn.clock, &clocks[n]);
+        clock_free(&clocks[n]);
+    }
+    clock_join(&graph->last_run, turn.clock);
+}
+
+static CudaError refuse_handle(Runtime *runtime, const char *noun) {
+    // A spoilt capture yields no graph, and has been reported already.
+    if (runtime->capture_count && findings_count(runtime->findings)) return runtime_fail(CUDA_INVALID_VALUE);
+    return runtime_refuse(runtime, CUDA_INVALID_VALUE,
+                          "Check that the call which makes it comes first, and succeeds.",
+                          "the %s was never created, or has been destroyed", noun);
+}
+
+CudaError graph_find(Runtime *runtime, HandleKind kind, Handle handle, Graph **graph) {
+    *graph = handles_find(&runtime->handles, kind, handle);
+    return *graph ? CUDA_SUCCESS
+                  : refuse_handle(runtime, kind == HANDLE_GRAPH ? "graph" : "executable graph");
+}
+
+CudaError node_find(Runtime *runtime, Handle handle, Node **node) {
+    *node = handles_find(&runtime->handles, HANDLE_NODE, handle);
+    return *node ? CUDA_SUCCESS : refuse_handle(runtime, "node");
+}
+
+CudaError node_find_copy(Runtime *runtime, const Graph *graph, Handle original, Node **node) {
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        *node = graph->nodes.items[i];
+        if (original && (*node)->original == original) return CUDA_SUCCESS;
+    }
+    return runtime_refuse(runtime, CUDA_INVALID_VALUE,
+                          "Pass a node of the graph that this one was made from.",
+                          "the node is not in this graph");
+}

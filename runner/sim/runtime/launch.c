@@ -1,0 +1,271 @@
+#include "sim/runtime/launch.h"
+
+#include "sim/runtime/api.h"
+#include "sim/runtime/card.h"
+#include "sim/runtime/occupancy.h"
+#include "sim/runtime/order.h"
+#include "sim/runtime/streams.h"
+
+enum { LAUNCH_NANOSECONDS = 2000, NESTED_LAUNCHES = 16 };
+enum {
+    ATTRIBUTE_COOPERATIVE = 2,
+    ATTRIBUTE_CLUSTER = 4,
+    ATTRIBUTE_PROGRAMMATIC_EVENT = 7,
+    ATTRIBUTE_COMPLETION_EVENT = 12
+};
+
+// <<<...>>> is pushed before the arguments are evaluated, and they may launch kernels themselves.
+static _Thread_local struct {
+    LaunchConfiguration items[NESTED_LAUNCHES];
+    size_t count;
+} pushed;
+
+static CudaError refuse(Runtime *runtime, const Launch *launch, CudaError code, const char *advice,
+                        const char *format, ...) PRINTF_LIKE(5);
+
+static CudaError refuse(Runtime *runtime, const Launch *launch, CudaError code, const char *advice,
+                        const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *reason = alloc_vformat(format, arguments);
+    va_end(arguments);
+    return runtime_report(runtime, (Mistake){FINDING_LAUNCH, code, .advice = advice},
+                          "Kernel `%s` never ran: %s.", kernel_info(launch->function->kernel)->name, reason);
+}
+
+// Saturates far above every limit.
+static uint64_t volume(Dim3 shape) {
+    uint64_t total;
+    return __builtin_mul_overflow((uint64_t)shape.x * shape.y, (uint64_t)shape.z, &total) ? UINT64_MAX
+                                                                                          : total;
+}
+
+static CudaError check_shape(Runtime *runtime, const Launch *launch) {
+    CudaError code =
+        runtime->settings.runtime_version >= CUDA_13 ? CUDA_INVALID_VALUE : CUDA_INVALID_CONFIGURATION;
+    Dim3 grid = launch->grid, block = launch->block;
+    if (volume(grid) == 0)
+        return refuse(
+            runtime, launch, code,
+            "Division rounds down, so n / threads is 0 for a small n: use (n + threads - 1) / threads. "
+            "If there may be no work at all, skip the launch.",
+            "its grid of %u x %u x %u blocks is empty", grid.x, grid.y, grid.z);
+    if (volume(block) == 0)
+        return refuse(runtime, launch, code, "Give a block at least 1 thread in each dimension.",
+                      "its block of %u x %u x %u threads is empty", block.x, block.y, block.z);
+    if (volume(block) > CARD_BLOCK_THREADS || block.z > CARD_BLOCK_Z)
+        return refuse(
+            runtime, launch, code,
+            "Use more blocks of a fixed size, such as 256 or 16 x 16 threads. The number of blocks comes "
+            "first: <<<blocks, threads>>>.",
+            "its block has %u x %u x %u threads, and the limit is %d in all and %d in z", block.x, block.y,
+            block.z, CARD_BLOCK_THREADS, CARD_BLOCK_Z);
+    if (grid.x > CARD_GRID_X || grid.y > CARD_GRID_YZ || grid.z > CARD_GRID_YZ)
+        return refuse(
+            runtime, launch, code,
+            "Put the long dimension in x, or let each block loop over several pieces. A huge number may "
+            "be a negative one.",
+            "its grid has %u x %u x %u blocks, and the limit is %d in x and %d in y and z", grid.x, grid.y,
+            grid.z, CARD_GRID_X, CARD_GRID_YZ);
+    return CUDA_SUCCESS;
+}
+
+static CudaError check_resources(Runtime *runtime, const Launch *launch) {
+    const KernelInfo *info = kernel_info(launch->function->kernel);
+    const uint32_t *required = info->required_threads;
+    if (volume(launch->block) > occupancy_max_threads(launch->function))
+        return refuse(runtime, launch, CUDA_INVALID_VALUE, "Launch smaller blocks, or raise the bound.",
+                      "its block has %zu threads, and its __launch_bounds__ allow %u",
+                      (size_t)volume(launch->block), info->max_threads);
+    if (required[0] && volume(launch->block) != volume((Dim3){required[0], required[1] ? required[1] : 1,
+                                                              required[2] ? required[2] : 1}))
+        return refuse(runtime, launch, CUDA_INVALID_VALUE, "Launch it with the block size that it declares.",
+                      "it was compiled for another block size");
+    size_t most = occupancy_max_dynamic_shared(launch->function);
+    if (launch->shared_bytes > most)
+        return refuse(
+            runtime, launch, CUDA_INVALID_VALUE,
+            "A block gets 48 KiB in all. Use a smaller tile, or ask for more with cudaFuncSetAttribute and "
+            "cudaFuncAttributeMaxDynamicSharedMemorySize.",
+            "it asks for %zu bytes of dynamic shared memory, and may have %zu", launch->shared_bytes, most);
+    return CUDA_SUCCESS;
+}
+
+// A program that asked what fits is held to the answer. A fixed grid need only fit a large real card.
+static CudaError check_residency(Runtime *runtime, const Launch *launch) {
+    size_t most = occupancy_blocks(launch->function, volume(launch->block), launch->shared_bytes);
+    most *= launch->function->occupancy_asked ? CARD_MULTIPROCESSORS : LARGE_CARD_MULTIPROCESSORS;
+    if (volume(launch->grid) <= most) return CUDA_SUCCESS;
+    return refuse(
+        runtime, launch, CUDA_COOPERATIVE_TOO_LARGE,
+        "Launch at most cudaOccupancyMaxActiveBlocksPerMultiprocessor blocks for each multiprocessor, and "
+        "let them loop over the data.",
+        "a cooperative launch needs all its %zu blocks on the card at once, and %zu fit",
+        (size_t)volume(launch->grid), most);
+}
+
+static CudaError pack_arguments(Runtime *runtime, Launch *launch, void *const *arguments) {
+    const KernelInfo *info = kernel_info(launch->function->kernel);
+    launch->parameters = alloc_zeroed(info->parameter_bytes, 1);
+    for (size_t i = 0; i < info->parameter_count; i++) {
+        if (!arguments || !arguments[i])
+            return refuse(runtime, launch, CUDA_INVALID_VALUE,
+                          "Pass an array with the address of each argument.", "argument %zu is missing",
+                          i + 1);
+        memcpy(launch->parameters + info->parameters[i].offset, arguments[i], info->parameters[i].size);
+    }
+    return CUDA_SUCCESS;
+}
+
+static CudaError prepare(Runtime *runtime, const void *host, void *const *arguments, Launch launch,
+                         Work *work) {
+    launch.function = program_function(runtime, host);
+    if (!launch.function)
+        return runtime_refuse(runtime, host ? CUDA_INVALID_HANDLE : CUDA_INVALID_FUNCTION,
+                              "Pass a __global__ function.", "the function is not a kernel");
+    *work = work_new(runtime, WORK_KERNEL);
+    work->launch = launch;
+    TRY(check_shape(runtime, &launch));
+    TRY(check_resources(runtime, &launch));
+    if (launch.cooperative) TRY(check_residency(runtime, &launch));
+    return pack_arguments(runtime, &work->launch, arguments);
+}
+
+CudaError launch_prepare(Runtime *runtime, const KernelParameters *parameters, Work *work) {
+    if (!parameters) return runtime_fail(CUDA_INVALID_VALUE);
+    if (parameters->extra) runtime_give_up(runtime, "kernel arguments passed through `extra`");
+    Launch launch = {
+        .grid = parameters->grid, .block = parameters->block, .shared_bytes = parameters->shared_bytes};
+    return prepare(runtime, parameters->function, parameters->arguments, launch, work);
+}
+
+static void note_pointer_arguments(Runtime *runtime, const Launch *launch) {
+    size_t size = kernel_info(launch->function->kernel)->parameter_bytes;
+    for (size_t offset = 0; offset + sizeof(uint64_t) <= size; offset += sizeof(uint64_t)) {
+        uint64_t word;
+        memcpy(&word, launch->parameters + offset, sizeof word);
+        Allocation *allocation = heap_find(runtime->heap, word);
+        if (allocation && !allocation->freed) usage_of(allocation)->given_to_kernel = true;
+    }
+}
+
+static void record_launch(Runtime *runtime, LaunchResult *result, Turn turn) {
+    runtime->nanoseconds +=
+        LAUNCH_NANOSECONDS + json_integer_value(json_object_get(result->report, "warp_instructions"));
+    json_object_set_new(result->report, "stream", json_integer(turn.stream));
+    size_t number = runtime_keep_launch(runtime, result->report);
+    result->report = NULL;
+    if (number)
+        runtime_trace(runtime, "launch", "{s:I, s:i, s:b}", "launch", (json_int_t)number, "stream",
+                      turn.stream, "in_graph", turn.in_graph);
+    if (result->output) text_append(&runtime->output, result->output, result->output_length);
+    if (result->error_output) text_add(&runtime->error_output, result->error_output);
+}
+
+void launch_run(Runtime *runtime, const Work *work, Turn turn) {
+    static const CudaError FAULTS[] = {
+        [LAUNCH_DONE] = CUDA_SUCCESS,
+        [LAUNCH_ILLEGAL_ADDRESS] = CUDA_ILLEGAL_ADDRESS,
+        [LAUNCH_MISALIGNED_ADDRESS] = CUDA_MISALIGNED_ADDRESS,
+        [LAUNCH_ASSERT] = CUDA_ASSERT,
+        [LAUNCH_TRAP] = CUDA_LAUNCH_FAILURE,
+        [LAUNCH_STACK_OVERFLOW] = CUDA_ILLEGAL_ADDRESS,
+        [LAUNCH_DEADLOCK] = CUDA_LAUNCH_TIMEOUT,
+    };
+    const Launch *launch = &work->launch;
+    const Operation *operation = work_begin(runtime, work, turn);
+    note_pointer_arguments(runtime, launch);
+    LaunchResult result =
+        machine_launch(runtime->machine, &(LaunchRequest){
+                                             .kernel = launch->function->kernel,
+                                             .grid = {launch->grid.x, launch->grid.y, launch->grid.z},
+                                             .block = {launch->block.x, launch->block.y, launch->block.z},
+                                             .dynamic_shared_bytes = launch->shared_bytes,
+                                             .parameters = launch->parameters,
+                                             .cooperative = launch->cooperative,
+                                         });
+    record_launch(runtime, &result, turn);
+    if (result.status == LAUNCH_UNSUPPORTED) runtime_give_up(runtime, "%s", result.unsupported);
+    for (size_t i = 0; i < result.footprint_count; i++)
+        order_use(runtime, operation, turn.clock, &result.footprints[i]);
+    runtime->fault = FAULTS[result.status];
+    launch_result_free(&result);
+}
+
+static CudaError submit(Runtime *runtime, const void *host, void *const *arguments, Launch launch,
+                        Handle stream) {
+    AUTO_WORK Work work = {.kind = WORK_NOTHING};
+    TRY(prepare(runtime, host, arguments, launch, &work));
+    return stream_submit(runtime, stream, &work);
+}
+
+unsigned __cudaPushCallConfiguration(Dim3 grid, Dim3 block, size_t shared_bytes, Handle stream) {
+    LOCK(runtime);
+    if (pushed.count == NESTED_LAUNCHES)
+        runtime_give_up(runtime, "launches nested more than %d deep", NESTED_LAUNCHES);
+    pushed.items[pushed.count++] =
+        (LaunchConfiguration){.grid = grid, .block = block, .shared_bytes = shared_bytes, .stream = stream};
+    return 0;
+}
+
+CudaError __cudaPopCallConfiguration(Dim3 *grid, Dim3 *block, size_t *shared_bytes, Handle *stream) {
+    LOCK(runtime);
+    if (pushed.count == 0)
+        return runtime_report(runtime,
+                              (Mistake){FINDING_LAUNCH, CUDA_MISSING_CONFIGURATION,
+                                        .advice = "Launch it with <<<blocks, threads>>>."},
+                              "A kernel was called like an ordinary function.");
+    const LaunchConfiguration *top = &pushed.items[--pushed.count];
+    *grid = top->grid;
+    *block = top->block;
+    *shared_bytes = top->shared_bytes;
+    *stream = top->stream;
+    return CUDA_SUCCESS;
+}
+
+// A kernel's handle is the address of its host stub, so every call takes either.
+CudaError __cudaGetKernel(const void **kernel, const void *host) {
+    return ANSWER(kernel, host);
+}
+
+CudaError cudaGetKernel(const void **kernel, const void *host) {
+    ENTER(runtime);
+    return program_function(runtime, host) ? ANSWER(kernel, host) : runtime_fail(CUDA_INVALID_FUNCTION);
+}
+
+CudaError cudaLaunchKernel(const void *host, Dim3 grid, Dim3 block, void **arguments, size_t shared_bytes,
+                           Handle stream) {
+    ENTER(runtime);
+    return submit(runtime, host, arguments,
+                  (Launch){.grid = grid, .block = block, .shared_bytes = shared_bytes}, stream);
+}
+
+CudaError __cudaLaunchKernel(const void *kernel, Dim3 grid, Dim3 block, void **arguments, size_t shared_bytes,
+                             Handle stream) {
+    return cudaLaunchKernel(kernel, grid, block, arguments, shared_bytes, stream);
+}
+
+CudaError cudaLaunchCooperativeKernel(const void *host, Dim3 grid, Dim3 block, void **arguments,
+                                      size_t shared_bytes, Handle stream) {
+    ENTER(runtime);
+    Launch launch = {.grid = grid, .block = block, .shared_bytes = shared_bytes, .cooperative = true};
+    return submit(runtime, host, arguments, launch, stream);
+}
+
+// The attributes that are passed over are hints about speed, or permit an overlap that need not happen.
+CudaError cudaLaunchKernelExC(const LaunchConfiguration *configuration, const void *host, void **arguments) {
+    ENTER(runtime);
+    if (!configuration) return runtime_fail(CUDA_INVALID_VALUE);
+    Launch launch = {.grid = configuration->grid,
+                     .block = configuration->block,
+                     .shared_bytes = configuration->shared_bytes};
+    for (unsigned i = 0; i < configuration->attribute_count; i++) {
+        const LaunchAttribute *attribute = &configuration->attributes[i];
+        if (attribute->id == ATTRIBUTE_COOPERATIVE) launch.cooperative = attribute->number;
+        if (attribute->id == ATTRIBUTE_CLUSTER && volume(attribute->shape) > 1)
+            runtime_give_up(runtime, "thread block clusters");
+        if (attribute->id == ATTRIBUTE_PROGRAMMATIC_EVENT || attribute->id == ATTRIBUTE_COMPLETION_EVENT)
+            runtime_give_up(runtime, "events attached to a launch");
+    }
+    return submit(runtime, host, arguments, launch, configuration->stream);
+}

@@ -1,0 +1,8 @@
+// Kernel launches: their limits, and running one on the machine.
+#pragma once
+
+#include "sim/runtime/work.h"
+
+// Checks a launch and copies its arguments. The caller frees the work, even after a failure.
+CudaError launch_prepare(Runtime *runtime, const KernelParameters *parameters, Work *work);
+void launch_run(Runtime *runtime, const Work *work, Turn turn);

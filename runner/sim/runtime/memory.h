@@ -1,0 +1,27 @@
+// Allocating and freeing on the program's behalf.
+#pragma once
+
+#include "sim/runtime/work.h"
+
+// Lives as long as the process.
+typedef struct Pool {
+    int reuse[4]; // by attribute
+    uint64_t release_threshold, used, most_used;
+    bool destroyed;
+} Pool;
+
+// As heap_find, but NULL for the pageable memory beside a registered range.
+Allocation *memory_find(const Runtime *runtime, uint64_t address);
+// A size of 0 succeeds, and leaves the allocation NULL.
+CudaError memory_allocate(Runtime *runtime, MemoryKind kind, size_t size, Allocation **allocation);
+// Fails the call, with a finding, unless the pointer starts a live allocation that this call may free.
+CudaError memory_check_free(Runtime *runtime, const void *pointer, bool pinned, Allocation **allocation);
+void memory_release(Runtime *runtime, Allocation *allocation);
+void memory_release_all(Runtime *runtime);
+
+// Runs WORK_ALLOCATE and WORK_FREE, which count as writes to the whole allocation.
+void memory_run(Runtime *runtime, const Work *work, Turn turn);
+
+static inline void *memory_pointer(const Allocation *allocation) {
+    return allocation ? (void *)(uintptr_t)allocation->address : NULL;
+}

@@ -1,0 +1,9 @@
+// A kernel's limits on the simulated card.
+#pragma once
+
+#include "sim/runtime/program.h"
+
+unsigned occupancy_max_threads(const Function *function);
+size_t occupancy_max_dynamic_shared(const Function *function);
+// Blocks that one multiprocessor holds at once.
+unsigned occupancy_blocks(const Function *function, size_t threads, size_t dynamic_shared_bytes);

@@ -1,0 +1,165 @@
+#include "sim/runtime/program.h"
+
+#include <stdlib.h>
+
+#include "sim/runtime/api.h"
+#include "sim/runtime/fatbin.h"
+#include "sim/runtime/guard.h"
+
+typedef struct {
+    const void *host;       // its twin in host code; for a managed variable, the memory itself once loaded
+    void **managed_pointer; // through which host code reaches a managed variable
+    char *mangled;
+    size_t size;
+    Allocation *allocation;
+} Variable;
+
+// Lives as long as the process, as its module does.
+struct Program {
+    const void *fatbin; // NULL once the object is unloaded
+    PtxModule *ptx;
+    Module *module;
+    Function **functions;
+    size_t function_count;
+    Variable *variables;
+    size_t variable_count;
+};
+
+static void bind_variable(Runtime *runtime, Program *program, Variable *variable) {
+    variable->allocation = module_variable(program->module, variable->mangled);
+    // The compiler drops a variable that no kernel uses, but the host may still copy to it.
+    if (!variable->allocation)
+        variable->allocation = heap_allocate(
+            runtime->heap, variable->managed_pointer ? MEMORY_MANAGED : MEMORY_VARIABLE, variable->size);
+    if (!variable->allocation) runtime_give_up(runtime, "more than %zu GiB of variables", HEAP_LIMIT >> 30);
+    usage_of(variable->allocation)->permanent = true;
+    if (variable->managed_pointer)
+        variable->host = *variable->managed_pointer = (void *)(uintptr_t)variable->allocation->address;
+}
+
+static void load(Runtime *runtime, Program *program) {
+    if (program->module) return;
+    Error error = {0};
+    FatbinPtx source;
+    if (!fatbin_find_ptx(program->fatbin, runtime->settings.architecture, &source, &error))
+        runtime_give_up(runtime, "%s", error.message);
+    program->ptx = ptx_parse(source.text, source.length, &error);
+    if (!program->ptx) runtime_give_up(runtime, "PTX that it cannot read: %s", error.message);
+    program->module = machine_load(runtime->machine, program->ptx);
+    if (!program->module) runtime_give_up(runtime, "more than %zu GiB of variables", HEAP_LIMIT >> 30);
+    for (size_t i = 0; i < program->variable_count; i++)
+        bind_variable(runtime, program, &program->variables[i]);
+}
+
+static Function *bind_function(Runtime *runtime, Program *program, Function *function) {
+    if (function->kernel) return function;
+    load(runtime, program);
+    function->kernel = module_kernel(program->module, function->mangled);
+    function->architecture = (int)program->ptx->target;
+    return function->kernel ? function : NULL;
+}
+
+Function *program_function(Runtime *runtime, const void *host) {
+    for (size_t p = 0; p < runtime->program_count; p++) {
+        Program *program = runtime->programs[p];
+        for (size_t i = 0; program->fatbin && i < program->function_count; i++)
+            if (program->functions[i]->host == host)
+                return bind_function(runtime, program, program->functions[i]);
+    }
+    return NULL;
+}
+
+Allocation *program_variable(Runtime *runtime, const void *host) {
+    for (size_t p = 0; host && p < runtime->program_count; p++) {
+        Program *program = runtime->programs[p];
+        for (size_t i = 0; program->fatbin && i < program->variable_count; i++) {
+            if (program->variables[i].host != host && program->variables[i].managed_pointer != host) continue;
+            load(runtime, program);
+            return program->variables[i].allocation;
+        }
+    }
+    return NULL;
+}
+
+CudaError program_symbol(Runtime *runtime, const void *symbol, Allocation **variable) {
+    *variable = program_variable(runtime, symbol);
+    if (*variable) return CUDA_SUCCESS;
+    return runtime_refuse(
+        runtime, CUDA_INVALID_SYMBOL,
+        "Pass the variable itself: not its address, one of its elements or its name in quotes.",
+        "the symbol is not a __device__ or __constant__ variable");
+}
+
+bool program_shadows(const Runtime *runtime, uint64_t address) {
+    for (size_t p = 0; p < runtime->program_count; p++) {
+        const Program *program = runtime->programs[p];
+        for (size_t i = 0; program->fatbin && i < program->variable_count; i++)
+            if (address - (uintptr_t)program->variables[i].host < program->variables[i].size) return true;
+    }
+    return false;
+}
+
+Program *__cudaRegisterFatBinary(const void *fatbin) {
+    LOCK(runtime);
+    Program *program = alloc_zeroed(1, sizeof *program);
+    program->fatbin = fatbin;
+    guard_inspect_object(runtime, fatbin);
+    return *ARRAY_PUSH(runtime->programs, runtime->program_count) = program;
+}
+
+// Loading waits for the first use, so the end of registration asks for nothing.
+void __cudaRegisterFatBinaryEnd(Program *program) {
+    (void)program;
+}
+
+void __cudaUnregisterFatBinary(Program *program) {
+    LOCK(runtime);
+    program->fatbin = NULL;
+}
+
+// The real function has further parameters, which nvcc leaves empty.
+void __cudaRegisterFunction(Program *program, const void *host, const char *device, const char *mangled) {
+    LOCK(runtime);
+    (void)device;
+    Function *function = alloc_zeroed(1, sizeof *function);
+    *function = (Function){
+        .host = host, .mangled = alloc_string(mangled), .max_dynamic_shared_bytes = -1, .carveout = -1};
+    *ARRAY_PUSH(program->functions, program->function_count) = function;
+}
+
+void __cudaRegisterVar(Program *program, const void *host, const char *device, const char *mangled,
+                       int external, size_t size) {
+    LOCK(runtime);
+    (void)device;
+    (void)external;
+    *ARRAY_PUSH(program->variables, program->variable_count) =
+        (Variable){.host = host, .mangled = alloc_string(mangled), .size = size};
+}
+
+void __cudaRegisterManagedVar(Program *program, void **pointer, const char *device, const char *mangled,
+                              int external, size_t size) {
+    LOCK(runtime);
+    __cudaRegisterVar(program, NULL, device, mangled, external, size);
+    program->variables[program->variable_count - 1].managed_pointer = pointer;
+}
+
+// Host code calls this before it first touches a managed variable.
+char __cudaInitModule(Program *program) {
+    LOCK(runtime);
+    if (runtime->machine) load(runtime, program);
+    return runtime->machine != NULL;
+}
+
+CudaError cudaGetSymbolAddress(void **address, const void *symbol) {
+    ENTER(runtime);
+    Allocation *variable;
+    TRY(program_symbol(runtime, symbol, &variable));
+    return ANSWER(address, (void *)(uintptr_t)variable->address);
+}
+
+CudaError cudaGetSymbolSize(size_t *size, const void *symbol) {
+    ENTER(runtime);
+    Allocation *variable;
+    TRY(program_symbol(runtime, symbol, &variable));
+    return ANSWER(size, variable->size);
+}

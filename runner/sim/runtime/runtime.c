@@ -1,0 +1,171 @@
+#include "sim/runtime/runtime.h"
+
+#include <execinfo.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "sim/runtime/api.h"
+
+enum { TRACE_LIMIT = 50000, LAUNCH_LIMIT = 10000, LAUNCHES_WITH_LINES = 1000 };
+
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static unsigned lock_depth;
+static Runtime the_runtime;
+static _Thread_local CudaError last_error;
+
+Runtime *runtime_lock(const char *call) {
+    pthread_mutex_lock(&lock);
+    if (lock_depth++ == 0) {
+        the_runtime.call = call;
+        the_runtime.stack = NULL;
+    }
+    return &the_runtime;
+}
+
+void runtime_unlock(Runtime **runtime) {
+    (void)runtime;
+    lock_depth--;
+    pthread_mutex_unlock(&lock);
+}
+
+CudaError runtime_check(Runtime *runtime) {
+    if (!runtime->machine) return runtime_fail(CUDA_INITIALIZATION);
+    if (runtime->guard.host_function) {
+        runtime->stack = NULL;
+        return runtime_report(runtime,
+                              (Mistake){FINDING_LAUNCH, CUDA_NOT_PERMITTED,
+                                        .advice = "Queue that work in the stream, after the host function."},
+                              "A host function in a stream made a CUDA call, which is not permitted.");
+    }
+    return runtime_fail(runtime->sticky);
+}
+
+const HostStack *runtime_stack(Runtime *runtime) {
+    if (!runtime->stack) {
+        void *frames[HOST_STACK_DEPTH];
+        runtime->stack =
+            findings_intern_stack(runtime->findings, frames, backtrace(frames, HOST_STACK_DEPTH));
+    }
+    return runtime->stack;
+}
+
+CudaError runtime_fail(CudaError code) {
+    if (code) last_error = code;
+    return code;
+}
+
+static void add_place(Finding *finding, const char *note, const HostStack *stack) {
+    if (stack && finding->place_count < FINDING_MAX_PLACES)
+        finding->places[finding->place_count++] = (Place){0, note, stack};
+}
+
+void runtime_add_buffer_places(Finding *finding, const Allocation *buffer) {
+    if (!buffer) return;
+    add_place(finding, "the buffer was freed here", buffer->freed_at);
+    if (!buffer->name) add_place(finding, "the buffer was allocated here", buffer->allocated_at);
+}
+
+static CudaError report(Runtime *runtime, Mistake mistake, const char *message) {
+    AUTO_FREE char *note =
+        mistake.code ? alloc_format("this fails with %s", cudaGetErrorName(mistake.code)) : NULL;
+    Finding finding = {
+        .kind = mistake.kind, .variant = mistake.code, .message = message, .advice = mistake.advice};
+    add_place(&finding, note, runtime_stack(runtime));
+    runtime_add_buffer_places(&finding, mistake.buffer);
+    findings_add(runtime->findings, &finding);
+    return runtime_fail(mistake.code);
+}
+
+CudaError runtime_report(Runtime *runtime, Mistake mistake, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *message = alloc_vformat(format, arguments);
+    va_end(arguments);
+    return report(runtime, mistake, message);
+}
+
+CudaError runtime_refuse(Runtime *runtime, CudaError code, const char *advice, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *reason = alloc_vformat(format, arguments);
+    va_end(arguments);
+    return runtime_report(runtime, (Mistake){FINDING_LAUNCH, code, .advice = advice}, "%s failed: %s.",
+                          runtime->call, reason);
+}
+
+void runtime_give_up(Runtime *runtime, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    free(runtime->observation.unsupported);
+    runtime->observation.unsupported = alloc_vformat(format, arguments);
+    va_end(arguments);
+    if (runtime->settings.give_up) runtime->settings.give_up();
+    abort();
+}
+
+static bool has_room(Observation *observation, const json_t *list, size_t limit) {
+    if (!observation->on) return false;
+    if (json_array_size(list) < limit) return true;
+    observation->truncated = true;
+    return false;
+}
+
+void runtime_trace(Runtime *runtime, const char *op, const char *fields, ...) {
+    if (!has_room(&runtime->observation, runtime->observation.trace, TRACE_LIMIT)) return;
+    va_list arguments;
+    va_start(arguments, fields);
+    json_t *entry = json_pack("{s:s, s:s}", "op", op, "call", runtime->call);
+    json_object_update_new(entry, json_vpack_ex(NULL, 0, fields, arguments));
+    va_end(arguments);
+    json_array_append_new(runtime->observation.trace, entry);
+}
+
+size_t runtime_keep_launch(Runtime *runtime, json_t *report) {
+    json_t *launches = runtime->observation.launches;
+    if (!report || !has_room(&runtime->observation, launches, LAUNCH_LIMIT)) {
+        json_decref(report);
+        return 0;
+    }
+    if (json_array_size(launches) >= LAUNCHES_WITH_LINES) json_object_set_new(report, "lines", json_array());
+    json_array_append_new(launches, report);
+    return json_array_size(launches);
+}
+
+void runtime_flush_output(Runtime *runtime) {
+    if (runtime->output.length) fwrite(runtime->output.data, 1, runtime->output.length, stdout);
+    if (runtime->error_output.length) fputs(runtime->error_output.data, stderr);
+    text_free(&runtime->output);
+    text_free(&runtime->error_output);
+}
+
+CudaError cudaPeekAtLastError(void) {
+    LOCK(runtime);
+    return last_error ? last_error : runtime->sticky;
+}
+
+CudaError cudaGetLastError(void) {
+    CudaError error = cudaPeekAtLastError();
+    last_error = CUDA_SUCCESS;
+    return error;
+}
+
+#define ERROR_ROW(enumerator, code, name, description) {enumerator, "cudaError" name, description},
+static const struct ErrorText {
+    CudaError code;
+    const char *name, *description;
+} ERROR_TEXTS[] = {{CUDA_SUCCESS, "cudaSuccess", "no error"}, CUDA_ERRORS(ERROR_ROW)};
+
+static struct ErrorText error_text(CudaError code) {
+    for (size_t i = 0; i < COUNT_OF(ERROR_TEXTS); i++)
+        if (ERROR_TEXTS[i].code == code) return ERROR_TEXTS[i];
+    return (struct ErrorText){code, "unrecognized error code", "unrecognized error code"};
+}
+
+const char *cudaGetErrorName(CudaError code) {
+    return error_text(code).name;
+}
+
+const char *cudaGetErrorString(CudaError code) {
+    return error_text(code).description;
+}

@@ -1,0 +1,123 @@
+// The state behind the CUDA runtime's calls, and what every call shares: the lock, errors and the trace.
+// Work runs as soon as it is asked for. Clocks say what a real card would have promised about its order.
+#pragma once
+
+#include "base/text.h"
+#include "sim/runtime/abi.h"
+#include "sim/runtime/handles.h"
+#include "sim/runtime/usage.h"
+#include "sim/sim.h"
+
+typedef struct Stream Stream;
+typedef struct Capture Capture;
+typedef struct Program Program;
+typedef struct Function Function;
+
+typedef struct {
+    Clock issued;           // every operation
+    Clock finished;         // what the host has waited for
+    Operation **operations; // owned; those since the device was last idle
+    size_t operation_count;
+    Allocation **busy; // those with tracks
+    size_t busy_count;
+} Order;
+
+typedef struct {
+    const Clock *host_function; // what the running host function is ordered after; NULL outside one
+    bool direct_io;             // the program may hand its buffers to system calls
+    size_t steps;               // instructions let through one by one since `begin`
+    bool copying;               // the runtime itself is following a pointer of the program's
+} Guard;
+
+typedef struct {
+    bool on, read_clock, truncated;
+    json_t *launches, *trace;
+    char *unsupported;
+} Observation;
+
+enum { DEVICE_LIMITS = 7 };
+
+typedef struct {
+    unsigned flags, cache_preference;
+    size_t limits[DEVICE_LIMITS]; // 0 for the default
+} DeviceSettings;
+
+typedef struct {
+    SimSettings settings;
+    Heap *heap;
+    Findings *findings;
+    Machine *machine;
+    Handles handles;
+    Order order;
+    Guard guard;
+    Observation observation;
+
+    Program **programs;
+    size_t program_count;
+    Stream *legacy_stream;
+    Clock blocking_streams; // all the work that the legacy stream waits for
+    unsigned stream_count, event_count, capture_count;
+    Capture **captures; // in progress
+    size_t open_capture_count;
+    DeviceSettings device;
+    Handle default_pool, current_pool;
+
+    CudaError fault;           // a kernel has failed; the host learns of it when it next waits
+    CudaError sticky;          // and from then on every call fails with this
+    Text output, error_output; // what kernels have printed since the host last waited
+    uint64_t nanoseconds;      // simulated, for events
+
+    const char *call;       // the function that the program is in
+    const HostStack *stack; // of that call, once something has needed it
+} Runtime;
+
+// There is one runtime in a process, because CUDA's calls name none. The lock is recursive.
+Runtime *runtime_lock(const char *call);
+void runtime_unlock(Runtime **runtime);
+
+// Holds the lock to the end of the scope.
+#define LOCK(runtime) Runtime *runtime __attribute__((cleanup(runtime_unlock))) = runtime_lock(__func__)
+
+// Returns from the function if the expression gives an error.
+#define TRY(expression)                                                                                      \
+    do {                                                                                                     \
+        CudaError tried = (expression);                                                                      \
+        if (tried) return tried;                                                                             \
+    } while (0)
+
+// Opens a call that needs a working device.
+#define ENTER(runtime)                                                                                       \
+    LOCK(runtime);                                                                                           \
+    TRY(runtime_check(runtime))
+
+CudaError runtime_check(Runtime *runtime);
+const HostStack *runtime_stack(Runtime *runtime);
+
+// Each makes `code` the thread's last error and returns it. runtime_fail is for what a correct program may
+// meet, and the others record a finding at the current call. A buffer, if given, adds its places.
+CudaError runtime_fail(CudaError code);
+CudaError runtime_refuse(Runtime *runtime, CudaError code, const char *advice, const char *format, ...)
+    PRINTF_LIKE(4);
+typedef struct {
+    FindingKind kind;
+    CudaError code; // may be CUDA_SUCCESS, if a real card lets it pass
+    const Allocation *buffer;
+    const char *advice;
+} Mistake;
+CudaError runtime_report(Runtime *runtime, Mistake mistake, const char *format, ...) PRINTF_LIKE(3);
+
+// Adds where the buffer was freed and, if it has no name, where it was allocated, as far as there is room.
+void runtime_add_buffer_places(Finding *finding, const Allocation *buffer);
+
+// Stores a call's result through the program's pointer, which must not be null.
+#define ANSWER(pointer, value)                                                                               \
+    ((pointer) ? (*(pointer) = (value), CUDA_SUCCESS) : runtime_fail(CUDA_INVALID_VALUE))
+
+// Ends the run without a verdict. The text names what the simulator lacks.
+_Noreturn void runtime_give_up(Runtime *runtime, const char *format, ...) PRINTF_LIKE(2);
+
+// Adds an entry for the current call, with further fields in json_pack's notation.
+void runtime_trace(Runtime *runtime, const char *op, const char *fields, ...);
+// Takes the report, and returns its place among the launches, from 1; 0 if it was not kept.
+size_t runtime_keep_launch(Runtime *runtime, json_t *report);
+void runtime_flush_output(Runtime *runtime);

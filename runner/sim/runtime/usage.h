@@ -1,0 +1,64 @@
+// What the runtime knows about one allocation; above all, which bytes unfinished operations use.
+#pragma once
+
+#include "sim/machine/machine.h"
+#include "sim/runtime/clock.h"
+
+typedef enum { ACCESS_READ, ACCESS_WRITE, ACCESS_ATOMIC } Access;
+
+// One launch, copy or set. Its strings and stack outlive it.
+typedef struct {
+    Moment moment;
+    const char *call;
+    const char *kernel; // NULL unless it is a launch
+    const char *verb;   // what it does to memory, if that is neither to read nor to write
+    const HostStack *stack;
+    unsigned stream;
+    bool in_graph;
+} Operation;
+
+typedef struct {
+    Span span;
+    const Operation *operation;
+} Use;
+
+// The latest use of each byte, by one timeline and in one way: sorted, and never overlapping. Earlier
+// uses can be forgotten, because whatever is ordered after the latest is ordered after them too.
+typedef struct {
+    size_t timeline;
+    Access access;
+    uint64_t oldest, newest; // bounds on the ticks of its uses
+    Use *uses;
+    size_t count, capacity;
+} Track;
+
+typedef struct Usage {
+    Track *tracks;
+    size_t track_count;
+    struct GuardedPage *pages; // guard.c's; NULL until a page is protected
+    unsigned flags;            // as given to cudaHostAlloc or cudaHostRegister
+    bool permanent;            // a variable, which cannot be freed
+    struct Pool *pool;         // NULL unless it came from cudaMallocAsync
+    bool given_to_kernel, seen_written;
+} Usage;
+
+// An earlier use that clashes with an access at `offset`, made on `line`.
+typedef struct {
+    const Use *use;
+    Access access;
+    size_t offset;
+    int line;
+} Conflict;
+
+Usage *usage_of(Allocation *allocation); // made on first need
+void usage_free(Allocation *allocation);
+
+// Looks for a use that `clock` does not cover and that does not commute with this access.
+bool usage_find_conflict(const Usage *usage, const Clock *clock, Access access, Spans spans,
+                         Conflict *conflict);
+void usage_add(Usage *usage, const Operation *operation, Access access, Spans spans);
+// Forgets the uses that `finished` covers. Returns a range that holds them all, empty if there were none.
+Span usage_retire(Usage *usage, const Clock *finished);
+
+// The index of the first use that ends after offset.
+size_t track_seek(const Track *track, size_t offset);

@@ -1,0 +1,94 @@
+#include "sim/runtime/work.h"
+
+#include <stdlib.h>
+
+#include "sim/runtime/copy.h"
+#include "sim/runtime/events.h"
+#include "sim/runtime/graph.h"
+#include "sim/runtime/guard.h"
+#include "sim/runtime/launch.h"
+#include "sim/runtime/memory.h"
+#include "sim/runtime/order.h"
+#include "sim/runtime/program.h"
+
+Work work_new(Runtime *runtime, WorkKind kind) {
+    Work work;
+    memset(&work, 0, sizeof work); // an initialiser need not clear the whole union
+    work.kind = kind;
+    work.call = runtime->call;
+    work.stack = runtime_stack(runtime);
+    return work;
+}
+
+Work work_copy(Runtime *runtime, const Work *work) {
+    Work copy = *work;
+    if (work->kind == WORK_GRAPH) copy.graph = graph_copy(runtime, work->graph);
+    if (work->kind == WORK_KERNEL) {
+        size_t size = kernel_info(work->launch.function->kernel)->parameter_bytes;
+        copy.launch.parameters = memcpy(alloc_zeroed(size, 1), work->launch.parameters, size);
+        copy.launch.arguments = NULL;
+    }
+    return copy;
+}
+
+void work_free(Work *work) {
+    if (work->kind == WORK_GRAPH) graph_free(work->graph);
+    if (work->kind == WORK_KERNEL) {
+        free(work->launch.parameters);
+        free(work->launch.arguments);
+    }
+    work->kind = WORK_NOTHING;
+}
+
+const Operation *work_begin(Runtime *runtime, const Work *work, Turn turn) {
+    Operation operation = {
+        .call = work->call, .stack = work->stack, .stream = turn.stream, .in_graph = turn.in_graph};
+    if (work->kind == WORK_KERNEL) operation.kernel = kernel_info(work->launch.function->kernel)->name;
+    if (work->kind == WORK_ALLOCATE) operation.verb = "allocates";
+    if (work->kind == WORK_FREE) operation.verb = "frees";
+    return order_begin(runtime, turn.clock, operation);
+}
+
+// The function may touch whatever the work before it in the stream has finished with.
+static void run_host_call(Runtime *runtime, const Work *work, Turn turn) {
+    const HostCall *host = &work->host;
+    work_begin(runtime, work, turn);
+    runtime_trace(runtime, "host_function", "{s:i}", "stream", turn.stream);
+    runtime_flush_output(runtime);
+    runtime->guard.host_function = turn.clock;
+    guard_refresh_all(runtime);
+    if (host->callback)
+        host->callback(host->stream, runtime->fault, host->plain.data);
+    else
+        host->plain.function(host->plain.data);
+    runtime->guard.host_function = NULL;
+    guard_refresh_all(runtime);
+}
+
+static void dispatch(Runtime *runtime, const Work *work, Turn turn) {
+    switch (work->kind) {
+    case WORK_KERNEL: launch_run(runtime, work, turn); break;
+    case WORK_COPY: copy_run(runtime, work, turn); break;
+    case WORK_FILL: fill_run(runtime, work, turn); break;
+    case WORK_HOST: run_host_call(runtime, work, turn); break;
+    case WORK_GRAPH: graph_run(runtime, work->graph, turn); break;
+    case WORK_EVENT_WAIT: event_run_wait(runtime, work->event, turn); break;
+    case WORK_EVENT_RECORD: event_run_record(runtime, work->event, turn); break;
+    case WORK_ALLOCATE:
+    case WORK_FREE: memory_run(runtime, work, turn); break;
+    case WORK_NOTHING: break;
+    }
+}
+
+void work_run(Runtime *runtime, const Work *work, Turn turn) {
+    // After a kernel fails a real card does nothing more, except to tell callbacks.
+    if (runtime->fault && !(work->kind == WORK_HOST && work->host.callback)) return;
+    // A node's findings belong to the call that made it, not to the graph's launch.
+    const HostStack *call_stack = runtime->stack;
+    runtime->stack = work->stack;
+    findings_set_stack(runtime->findings, work->stack);
+    guard_open_registered(runtime);
+    dispatch(runtime, work, turn);
+    guard_refresh_registered(runtime);
+    runtime->stack = call_stack;
+}

@@ -1,0 +1,88 @@
+// What a stream or a graph node can be asked to do.
+#pragma once
+
+#include "sim/runtime/runtime.h"
+
+typedef struct Graph Graph;
+
+// The numbers are cudaGraphNodeType's.
+typedef enum {
+    WORK_KERNEL,
+    WORK_COPY,
+    WORK_FILL,
+    WORK_HOST,
+    WORK_GRAPH,
+    WORK_NOTHING,
+    WORK_EVENT_WAIT,
+    WORK_EVENT_RECORD,
+    WORK_ALLOCATE = 10,
+    WORK_FREE,
+} WorkKind;
+
+typedef struct {
+    Function *function;
+    Dim3 grid, block;
+    size_t shared_bytes;
+    bool cooperative;
+    uint8_t *parameters; // owned
+    void **arguments;    // owned; points to each parameter once cudaGraphKernelNodeGetParams has asked
+} Launch;
+
+// Rows `pitch` bytes apart, in slices `slice_pitch` bytes apart.
+typedef struct {
+    uint64_t address;
+    size_t pitch, slice_pitch;
+} Rows;
+
+typedef struct {
+    Rows to, from;
+    Extent extent; // its width is in bytes
+    Direction direction;
+    bool async;
+} Copy;
+
+typedef struct {
+    Rows to;
+    Extent extent; // its width is in bytes
+    uint32_t value, element_size;
+} Fill;
+
+typedef struct {
+    HostParameters plain;
+    StreamCallback *callback; // in place of plain.function
+    Handle stream;
+} HostCall;
+
+// Release it with work_free.
+typedef struct {
+    WorkKind kind;
+    const char *call;
+    const HostStack *stack;
+    union {
+        Launch launch;
+        Copy copy;
+        Fill fill;
+        HostCall host;
+        Graph *graph; // owned
+        Handle event;
+        Allocation *allocation;
+    };
+} Work;
+
+// Where work runs. `clock` covers what it follows, and is advanced past it.
+typedef struct {
+    Clock *clock;
+    unsigned stream;
+    bool in_graph;
+} Turn;
+
+#define AUTO_WORK __attribute__((cleanup(work_free)))
+
+// Work of that kind, asked for by the current call.
+Work work_new(Runtime *runtime, WorkKind kind);
+Work work_copy(Runtime *runtime, const Work *work);
+void work_free(Work *work);
+
+void work_run(Runtime *runtime, const Work *work, Turn turn);
+// For the modules that run each kind: gives the work its place in the order.
+const Operation *work_begin(Runtime *runtime, const Work *work, Turn turn);
