@@ -8,7 +8,7 @@ JOBS ?= $(shell nproc)
 PACKAGES := lua5.4 jansson md4c libxxhash
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wno-format-nonliteral
 # Recursively expanded, so that pkg-config runs after `make next` has installed what is missing.
-PREPROCESS = -std=gnu11 -D_GNU_SOURCE -DCUDALAB_VERSION='"$(VERSION)"' -Irunner -Ichecks \
+PREPROCESS = -std=gnu11 -D_GNU_SOURCE -DCUDALAB_VERSION='"$(VERSION)"' -Irunner -Isupport -Ichecks \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags $(PACKAGES)))
 COMPILE = $(CC) $(PREPROCESS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) $(SANITIZE) -fPIC -fvisibility=hidden -MMD -MP
 LINK = $(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS)
@@ -30,7 +30,7 @@ $(BUILD)/obj/%.o: %.c
 
 $(BUILD)/cudalab: $(call objects,runner/cli) $(RUNNER_OBJECTS) $(BASE_OBJECTS)
 	@echo "LINK $@"
-	@$(LINK) $^ $(shell pkg-config --libs $(PACKAGES)) -lm -ldl -o $@
+	@$(LINK) $^ $(shell pkg-config --libs $(PACKAGES)) -lm -ldl -pthread -o $@
 
 $(BUILD)/libcudalab-sim.so: $(SIM_OBJECTS) $(BASE_OBJECTS)
 	@echo "LINK $@"

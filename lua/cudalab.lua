@@ -1,0 +1,234 @@
+-- What a lesson uses to describe an exercise. docs/lessons.md is the reference.
+
+---An array of numbers, indexed from 0 as in CUDA. `#array` is its length.
+---@class Array
+---@field [integer] number
+---@field resize fun(self: Array, count: integer) shortens an output to the length that is expected
+
+---A case's parameters, with each argument of `solve` under its own name.
+---@alias Values table<string, any>
+
+---A number, Lua source such as "rows * cols", or a function of the case.
+---@alias Formula number|string|fun(x: Values): number
+
+---@class Generator
+---@field generator "uniform"|"integers"|"ramp"|"runs"|"computed"
+
+---@class Tolerance
+---@field absolute? Formula
+---@field relative? Formula
+
+---@class Argument
+---@field [1] string the C++ declaration, such as "const float* a"
+---@field size? Formula items in an array
+---@field columns? Formula makes messages show [row][column]
+---@field fill? Generator|fun(x: Values): Generator without one, an array is an output
+---@field memory? "device"|"managed"|"pinned"|"host" where a pointer points; "device" by default
+---@field element? string the number type inside a struct, such as "float"
+---@field lanes? integer how many numbers the struct holds
+---@field scratch? boolean `solve` may leave anything in it
+---@field unordered? boolean any order of the expected values is right
+---@field tolerance? Tolerance
+
+---What a rule or a diagnosis is given. docs/observations.md describes `launches` and `trace`.
+---@class Run
+---@field input Values the case as `solve` received it
+---@field launches table[] empty when only a GPU ran
+---@field trace table[]
+---@field miss? Miss for a diagnosis: the output that is wrong
+
+---@class Miss
+---@field name string the argument, or "result"
+---@field got Array
+---@field expected Array
+---@field count integer values compared
+---@field wrong integer
+---@field first integer index of the first wrong value
+---@field last integer
+---@field unwritten integer wrong values that were never written
+---@field nans integer wrong values that were written, as NaN
+---@field zeros integer wrong values that are zero
+---@field columns? integer
+---@field matches fun(guess: fun(i: integer): number?): boolean whether `got` is what `guess` predicts
+
+---Returns nothing if satisfied; else what was seen, what to try, and a source line if there is one.
+---@alias Rule fun(run: Run): string?, string?, integer?
+
+---Returns the likely cause, or nothing if it does not apply.
+---@alias Diagnosis fun(run: Run): string?
+
+---@class Answer
+---@field name string
+---@field edits? string[][] pairs of (text that occurs once, its replacement), applied to the solution
+---@field from? string start from this exercise's solution instead
+---@field file? string start from this file beside the solution instead
+---@field finding? string wrong answers: the kind of finding it must get
+---@field says? string wrong answers: text that the finding must contain
+---@field needs_gpu? boolean it is only tried on a GPU
+
+---@class Baseline
+---@field role "cpu"|"library"|"rung"
+
+---@class Benchmark
+---@field cases Values[] largest first; the first that fits the card is used
+---@field bytes? Formula the least traffic the task needs
+---@field flops? Formula
+---@field baselines? Baseline[]
+---@field medals? {gold: number, silver: number, bronze: number} shares of the solution's speed
+
+---@class Exercise
+---@field title string
+---@field arguments Argument[]
+---@field returns? string the C++ type that `solve` returns
+---@field cases Values[]
+---@field reference fun(x: Values): number? fills the outputs, and returns what `solve` must
+---@field tolerance? Tolerance
+---@field hints string[]
+---@field rules? Rule[]
+---@field diagnoses? Diagnosis[]
+---@field advice? table<string, string> replaces the advice on a kind of finding
+---@field wrong? Answer[]
+---@field honest? Answer[] other answers that must pass
+---@field benchmark? Benchmark
+---@field needs? {gpu?: boolean, architecture?: integer, libraries?: string[]}
+
+local formula = require "cudalab.formula"
+
+local lab = {}
+
+local FLOAT_EPSILON = 2 ^ -23
+
+local function expect_range(low, high)
+  if type(low) ~= "number" or type(high) ~= "number" or low > high then
+    error("a generator takes two numbers, the lower first", 3)
+  end
+end
+
+---Marks the table as an exercise, so that an editor completes its fields.
+---@param definition Exercise
+---@return Exercise
+function lab.exercise(definition)
+  return definition
+end
+
+---Random reals.
+---@param low number
+---@param high number
+---@return Generator
+function lab.uniform(low, high)
+  expect_range(low, high)
+  return { generator = "uniform", a = low, b = high }
+end
+
+---Random whole numbers, both ends included.
+---@param low integer
+---@param high integer
+---@return Generator
+function lab.integers(low, high)
+  expect_range(low, high)
+  return { generator = "integers", a = low, b = high }
+end
+
+---start, start + step, start + 2 step, ..., each `times` times.
+---@param start number
+---@param step number
+---@param times? integer
+---@return Generator
+function lab.ramp(start, step, times)
+  return { generator = "ramp", a = start, b = step, length = times or 1 }
+end
+
+---@param value number
+---@return Generator
+function lab.constant(value)
+  return lab.ramp(value, 0)
+end
+
+---Sorted keys from 0, in runs of random length around `length`.
+---@param length integer
+---@return Generator
+function lab.runs(length)
+  return { generator = "runs", length = length }
+end
+
+---Another generator with up to four values placed by hand.
+---@param generator Generator
+---@param values table<integer, number> by index
+---@return Generator
+function lab.planted(generator, values)
+  local result = { planted = {} }
+  for key, value in pairs(generator) do
+    if key ~= "planted" then result[key] = value end
+  end
+  for at, value in pairs(values) do
+    table.insert(result.planted, { at = at, value = value })
+  end
+  if #result.planted > 4 then error("at most four values can be planted; use lab.computed", 2) end
+  return result
+end
+
+---Data that Lua computes; `math.random` follows the attempt's seed. In a benchmark it stays the same
+---from run to run, and `x` holds no generated arrays.
+---@param compute fun(array: Array, x: Values)
+---@return Generator
+function lab.computed(compute)
+  return { generator = "computed", compute = compute }
+end
+
+---Cases for one length: the awkward small sizes, a prime, and a large prime for the GPU alone.
+---@param name string the parameter, usually "n"
+---@param largest_simulated? integer the case that rules see; 10007 by default
+---@param largest? integer 300007 by default
+---@return Values[]
+function lab.sizes(name, largest_simulated, largest)
+  local cases = {}
+  for _, size in ipairs { 1, 2, 31, 33, 255, 256, 257, 1000, 1025, largest_simulated or 10007 } do
+    table.insert(cases, { [name] = size })
+  end
+  table.insert(cases, { [name] = largest or 300007, gpu_only = true })
+  return cases
+end
+
+---Tolerance for a few float operations.
+---@param operations Formula how many roundings lead to one result
+---@param size Formula how large the numbers get on the way
+---@return Tolerance
+function lab.rounded(operations, size)
+  return {
+    absolute = function(x)
+      return FLOAT_EPSILON * formula.evaluate(operations, x) * formula.evaluate(size, x)
+    end,
+  }
+end
+
+---Tolerance for a float sum in any order. Its roundings go both ways, so they grow as a square root.
+---@param terms Formula
+---@param size Formula how large the running sum gets
+---@return Tolerance
+function lab.summed(terms, size)
+  return lab.rounded(function(x) return math.sqrt(formula.evaluate(terms, x)) + 4 end, size)
+end
+
+---A baseline that g++ -O2 builds for one CPU thread. Thrust in it runs on its CPU back end.
+---@param file string beside the solution
+---@return Baseline
+function lab.cpu(file)
+  return { role = "cpu", label = "CPU, 1 thread, -O2", file = file }
+end
+
+---@param label string such as "cub::DeviceReduce"
+---@param file string beside the solution
+---@return Baseline
+function lab.library(label, file)
+  return { role = "library", label = label, file = file }
+end
+
+---A simpler way to do the same task, with the same signature.
+---@param label string an exercise's id; or any label, with `file`
+---@param file? string beside the solution
+---@return Baseline
+function lab.rung(label, file)
+  return { role = "rung", label = label, file = file, from = not file and label or nil }
+end
+
+return lab

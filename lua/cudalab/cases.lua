@@ -1,0 +1,142 @@
+-- Turns a case's parameters into inputs, expected outputs and tolerances.
+
+local formula = require "cudalab.formula"
+local schema = require "cudalab.schema"
+
+local cases = {}
+
+local MARKS = { gpu_only = true, observe = true, note = true }
+-- With no tolerance given, a real result may be one rounding from the reference.
+local ONE_ROUNDING = { float = 2 ^ -23, double = 2 ^ -52, half = 2 ^ -10 }
+
+local function parameters_of(case)
+  local x = {}
+  for name, value in pairs(case) do
+    if not MARKS[name] and type(value) ~= "table" then x[name] = value end
+  end
+  return x
+end
+
+local function count_of(argument, given, x)
+  if not given.size then return argument.lanes end
+  local size = formula.evaluate(given.size, x)
+  if type(size) ~= "number" or not math.tointeger(size) or size < 0 then
+    schema.fail(given[1], "the size of '%s' must be a whole number, not %s", argument.name, size)
+  end
+  return math.tointeger(size) * argument.lanes
+end
+
+---"rows = 3, cols = 5": the parameters in the order `solve` takes them, then the others.
+---@param exercise table
+---@param case Values
+---@return string
+function cases.label(exercise, case)
+  local position, names = {}, {}
+  for index, argument in ipairs(exercise.arguments) do position[argument.name] = index end
+  for name in pairs(parameters_of(case)) do table.insert(names, name) end
+  table.sort(names, function(a, b)
+    local first, second = position[a] or 0, position[b] or 0
+    return first < second or (first == second and a < b)
+  end)
+  for index, name in ipairs(names) do names[index] = ("%s = %s"):format(name, case[name]) end
+  table.insert(names, case.note)
+  return table.concat(names, ", ")
+end
+
+---How many numbers the case passes to `solve`.
+---@param exercise table
+---@param case Values
+---@return integer
+function cases.weight(exercise, case)
+  local x, weight = parameters_of(case), 0
+  for index, given in ipairs(exercise.definition.arguments) do
+    weight = weight + count_of(exercise.arguments[index], given, x)
+  end
+  return weight
+end
+
+local function generator_of(argument, given, case, x)
+  local source = case[argument.name] or given.fill
+  if type(source) == "function" then source = source(x) end
+  if source == nil and argument.role == "input" then
+    schema.fail(given[1], "'%s' needs a fill, or a value in every case", argument.name)
+  end
+  if source == nil or type(source) == "table" and source.generator then return source end
+  local literal = type(source) == "table" and source or { source }
+  return {
+    generator = "computed",
+    compute = function(array)
+      for i = 0, #array - 1 do
+        array[i] = literal[i + 1] or schema.fail(argument.name, "a case gives too few values for '%s'", argument.name)
+      end
+    end,
+  }
+end
+
+local function make_input(native, argument, value, generator, x, on_device)
+  if on_device and argument.form ~= "scalar" and generator.generator ~= "computed" then
+    value.fill = generator
+    return
+  end
+  value.input = native.array(argument.element, value.count)
+  if generator.generator == "computed" then
+    generator.compute(value.input, x)
+  else
+    native.fill(value.input, generator, math.random(0))
+  end
+  native.freeze(value.input)
+  x[argument.name] = argument.form == "scalar" and argument.lanes == 1 and value.input[0] or value.input
+end
+
+local function set_tolerance(exercise, argument, given, value, x)
+  local real = ONE_ROUNDING[argument.element]
+  local tolerance = given.tolerance or real and exercise.definition.tolerance or {}
+  value.absolute = formula.evaluate(tolerance.absolute or 0, x)
+  value.relative = formula.evaluate(tolerance.relative or real or 0, x)
+end
+
+-- The reference works in double precision on copies, so the inputs stay as `solve` will get them.
+local function compute_expected(native, exercise, values, inputs)
+  local x = {}
+  for name, value in pairs(inputs) do x[name] = value end
+  for index, argument in ipairs(exercise.arguments) do
+    if argument.role ~= "input" then
+      local value = values[index]
+      local working = native.array(ONE_ROUNDING[argument.element] and "double" or argument.element, value.count)
+      for i = 0, value.input and value.count - 1 or -1 do working[i] = value.input[i] end
+      if argument.role ~= "scratch" then value.expected = working end
+      if argument.form ~= "result" then x[argument.name] = working end
+    end
+  end
+  local result = exercise.definition.reference(x)
+  if not exercise.definition.returns then return end
+  local expected = values[#values].expected
+  for i = 0, #expected - 1 do
+    expected[i] = type(result) == "table" and result[i + 1] or type(result) == "number" and result
+      or schema.fail("reference", "the reference must return the %s that solve returns", exercise.definition.returns)
+  end
+end
+
+---@param native table
+---@param exercise table
+---@param case Values
+---@param on_device boolean for a benchmark: generators stay descriptions, and nothing is expected
+---@return table[] values one for each argument
+---@return Values x
+function cases.prepare(native, exercise, case, on_device)
+  local x, values = parameters_of(case), {}
+  for index, argument in ipairs(exercise.arguments) do
+    local given = exercise.definition.arguments[index] or {}
+    local value = { count = count_of(argument, given, x), columns = formula.evaluate(given.columns, x) }
+    local generator = argument.form ~= "result" and generator_of(argument, given, case, x)
+    if generator then make_input(native, argument, value, generator, x, on_device) end
+    values[index] = value
+  end
+  for index, argument in ipairs(exercise.arguments) do
+    set_tolerance(exercise, argument, exercise.definition.arguments[index] or {}, values[index], x)
+  end
+  if not on_device then compute_expected(native, exercise, values, x) end
+  return values, x
+end
+
+return cases

@@ -1,0 +1,172 @@
+-- The functions that the runner calls. Each takes one table and returns one, both plain data.
+
+local native = ...
+local arguments = require "cudalab.arguments"
+local cases = require "cudalab.cases"
+local common_diagnoses = require "cudalab.diagnoses"
+local formula = require "cudalab.formula"
+local schema = require "cudalab.schema"
+
+local FORMAT = 1
+local MEDALS = { gold = 0.9, silver = 0.7, bronze = 0.4 }
+
+local engine, exercises = {}, {}
+
+---@param request {path: string, modules: string}
+function engine.open(request)
+  native.search(request.modules)
+  local course = native.run(request.path)
+  if type(course) == "table" and course.format and course.format ~= FORMAT then
+    schema.fail("format", "this cudalab reads lesson format %d, not %s. Update cudalab.", FORMAT, course.format)
+  end
+  schema.check("course", course, native.distance)
+  local seen = {}
+  for _, chapter in ipairs(course.chapters) do
+    for _, id in ipairs(chapter.exercises) do
+      if not id:match "^%l[%l%d-]*$" then
+        schema.fail(id, "the id '%s' may hold only small letters, digits and hyphens", id)
+      end
+      if seen[id] then schema.fail(id, "'%s' is listed twice", id) end
+      seen[id] = true
+    end
+  end
+  if course.name and not course.name:match "^%w[%w_-]*$" then
+    schema.fail("name", "the name may hold only letters, digits, hyphens and underscores")
+  end
+  return course
+end
+
+local function check_answers(definition)
+  for _, answer in ipairs(definition.wrong or {}) do
+    if not answer.finding or not native.is_finding(answer.finding) then
+      schema.fail(answer.name, "the wrong answer '%s' needs a finding, such as \"wrong-result\"", answer.name)
+    end
+  end
+  for kind in pairs(definition.advice or {}) do
+    if not native.is_finding(kind) then schema.fail(kind, "'%s' is not a kind of finding", kind) end
+  end
+end
+
+-- Smallest first, so that a failure is shown on the smallest case that has it. Rules see the cases
+-- marked `observe`, or else the largest one that the simulator runs.
+local function order_cases(exercise)
+  local ordered, any_observed, largest_simulated = {}, false, nil
+  for index, case in ipairs(exercise.definition.cases) do
+    ordered[index] = { case = case, index = index, weight = cases.weight(exercise, case), observe = case.observe }
+    any_observed = any_observed or case.observe
+  end
+  table.sort(ordered, function(a, b) return a.weight < b.weight or (a.weight == b.weight and a.index < b.index) end)
+  for _, entry in ipairs(ordered) do
+    if not entry.case.gpu_only then largest_simulated = entry end
+  end
+  if not largest_simulated then schema.fail("cases", "at least one case must not be gpu_only") end
+  largest_simulated.observe = largest_simulated.observe or not any_observed
+  return ordered
+end
+
+---@param request {path: string}
+function engine.load(request)
+  local definition = native.run(request.path)
+  schema.check("exercise", definition, native.distance)
+  check_answers(definition)
+  local exercise, has_output = { definition = definition, arguments = {} }, definition.returns
+  for index, given in ipairs(definition.arguments) do
+    local argument = arguments.parse(given)
+    exercise.arguments[index] = argument
+    has_output = has_output or argument.role == "output" or argument.role == "updated"
+  end
+  if not has_output then schema.fail("arguments", "solve needs an output: a non-const array, or `returns`") end
+  if definition.returns then table.insert(exercise.arguments, arguments.result(definition.returns)) end
+  exercise.cases = order_cases(exercise)
+  exercises[request.path] = exercise
+  local benchmark = definition.benchmark
+  return {
+    title = definition.title, arguments = exercise.arguments, case_count = #exercise.cases,
+    hints = definition.hints, needs = definition.needs, advice = definition.advice,
+    has_rules = definition.rules and #definition.rules > 0, wrong = definition.wrong, honest = definition.honest,
+    benchmark = benchmark and {
+      case_count = #benchmark.cases, baselines = benchmark.baselines, medals = benchmark.medals or MEDALS,
+    },
+  }
+end
+
+---@param request {path: string, case: integer, seed: integer, for_gpu: boolean}
+function engine.prepare(request)
+  local exercise = exercises[request.path]
+  local entry = exercise.cases[request.case]
+  if entry.case.gpu_only and not request.for_gpu then return {} end
+  math.randomseed(request.seed, request.case)
+  local values, x = cases.prepare(native, exercise, entry.case, false)
+  return {
+    label = cases.label(exercise, entry.case), gpu_only = entry.case.gpu_only, observe = entry.observe,
+    values = values, input = x,
+  }
+end
+
+---@param request {path: string, case: integer, seed: integer}
+function engine.prepare_benchmark(request)
+  local exercise = exercises[request.path]
+  local benchmark = exercise.definition.benchmark
+  local case = benchmark.cases[request.case]
+  math.randomseed(request.seed)
+  local values, x = cases.prepare(native, exercise, case, true)
+  return {
+    label = cases.label(exercise, case), values = values,
+    bytes = formula.evaluate(benchmark.bytes, x), flops = formula.evaluate(benchmark.flops, x),
+  }
+end
+
+local function run_of(request)
+  local seen = request.observation or {}
+  return { input = request.input, launches = seen.launches or {}, trace = seen.trace or {}, miss = request.miss }
+end
+
+---@param request {path: string, input: Values, observation: table}
+function engine.apply_rules(request)
+  for _, rule in ipairs(exercises[request.path].definition.rules or {}) do
+    local message, advice, line = rule(run_of(request))
+    if message then return { message = tostring(message), advice = advice, line = line } end
+  end
+  return {}
+end
+
+---@param request {path: string, input: Values, observation: table?, miss: Miss}
+function engine.diagnose(request)
+  local miss = request.miss
+  function miss.matches(guess)
+    for i = 0, miss.count - 1 do
+      local value = guess(i)
+      local close = not value or math.abs(miss.got[i] - value) <= miss.absolute + miss.relative * math.abs(value)
+      if not close then return false end
+    end
+    return true
+  end
+  for _, diagnoses in ipairs { exercises[request.path].definition.diagnoses or {}, common_diagnoses } do
+    for _, diagnosis in ipairs(diagnoses) do
+      local cause = diagnosis(run_of(request))
+      if cause then return { cause = tostring(cause) } end
+    end
+  end
+  return {}
+end
+
+-- Prefers the line where `near` is assigned to any other mention of it.
+local function line_of(source, near)
+  local escaped = near:gsub("%p", "%%%0")
+  local at = source:find("%f[%w_]" .. escaped .. "%s*=") or source:find(near, 1, true) or source:find "return" or 1
+  return select(2, source:sub(1, at):gsub("\n", "")) + 1
+end
+
+-- Every failure leaves as "file:line: message".
+local located = {}
+for name, action in pairs(engine) do
+  located[name] = function(request)
+    local ok, result = pcall(action, request)
+    if ok then return result end
+    if type(result) == "table" and result.near then
+      result = ("%s:%d: %s"):format(request.path, line_of(native.read(request.path), result.near), result.message)
+    end
+    error(result, 0)
+  end
+end
+return located

@@ -1,0 +1,82 @@
+-- Questions about a run, for writing rules. docs/observations.md lists the counts and the trace.
+
+local observed = {}
+
+---Sums a count such as "global_load_bytes", or a class such as "shuffle", over launches.
+---@param launches table[]
+---@param count string
+---@return integer
+function observed.total(launches, count)
+  local sum = 0
+  for _, launch in ipairs(launches) do
+    sum = sum + (launch[count] or (launch.instructions or {})[count] or 0)
+  end
+  return sum
+end
+
+---Sums a count such as "bytes_read" for one of `solve`'s arrays.
+---@param launches table[]
+---@param name string
+---@param count string
+---@return integer
+function observed.buffer(launches, name, count)
+  local sum = 0
+  for _, launch in ipairs(launches) do
+    sum = sum + (((launch.buffers or {})[name] or {})[count] or 0)
+  end
+  return sum
+end
+
+---@generic T
+---@param list T[]
+---@param keep fun(entry: T): any
+---@return T[]
+function observed.filter(list, keep)
+  local kept = {}
+  for _, entry in ipairs(list) do
+    if keep(entry) then table.insert(kept, entry) end
+  end
+  return kept
+end
+
+---The launches of kernels that the learner wrote.
+---@param run Run
+---@return table[]
+function observed.own(run)
+  return observed.filter(run.launches, function(launch) return not launch.library end)
+end
+
+---@param run Run
+---@param op string such as "copy"
+---@return table[]
+function observed.calls(run, op)
+  return observed.filter(run.trace, function(call) return call.op == op end)
+end
+
+---How many threads of a launch touched `solve`'s arrays; all of them if it used only other memory.
+---@param launch table
+---@return integer
+function observed.working_threads(launch)
+  local most
+  for _, buffer in pairs(launch.buffers or {}) do
+    most = math.max(most or 0, buffer.reading_threads, buffer.writing_threads)
+  end
+  return most or launch.threads
+end
+
+---The source line with the highest score, if any scores above zero.
+---@param launches table[]
+---@param score fun(line: table): number
+---@return integer? line
+---@return table? counts
+function observed.worst_line(launches, score)
+  local worst, highest = nil, 0
+  for _, launch in ipairs(launches) do
+    for _, line in ipairs(launch.lines or {}) do
+      if line.line > 0 and score(line) > highest then worst, highest = line, score(line) end
+    end
+  end
+  return worst and worst.line, worst
+end
+
+return observed

@@ -1,0 +1,35 @@
+// Files and folders. Every returned string is the caller's to free.
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+bool file_exists(const char *path);
+bool file_is_folder(const char *path);
+
+// Appends a regular file of at most `limit` bytes to `content`.
+bool file_read(const char *path, size_t limit, Text *content, Error *error);
+// Reads a file that a person saved: without its byte-order mark, and with \n for each line end.
+char *file_read_text(const char *path, Error *error);
+
+// Replaces path by rename, after the bytes have reached the disk: a reader sees the old file or the new.
+bool file_replace(const char *path, const void *bytes, size_t length, Error *error);
+// For scratch files, where a half-written one does no harm.
+bool file_write(const char *path, const void *bytes, size_t length, Error *error);
+
+bool file_make_folders(const char *path, Error *error);
+char *file_make_scratch_folder(Error *error);
+void file_remove_tree(const char *path);
+
+// Waits for the lock and returns a descriptor that releases it when closed, or -1. Works over NFS.
+int file_lock(const char *path, Error *error);
+
+char *path_join(const char *folder, const char *name);
+char *path_folder(const char *path);
+char *path_absolute(const char *path);
+const char *path_name(const char *path); // points into path
+// $variable if it is set, else ~/fallback.
+char *path_from_environment(const char *variable, const char *fallback);
+// The file or folder of that name beside the running program.
+char *path_beside_program(const char *name);
+char *path_search(const char *program); // in $PATH; NULL if absent

@@ -1,0 +1,144 @@
+#include "base/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/task.h"
+
+enum { RUN_OUTPUT_KEPT = 8 << 20, EXEC_FAILED = 127 };
+enum { OURS, THEIRS };
+
+static void close_if_open(int *fd) {
+    if (*fd >= 0) close(*fd);
+    *fd = -1;
+}
+
+static Strings merged_environment(const char *const *overrides) {
+    Strings merged = {0};
+    strings_add_all(&merged, overrides);
+    size_t override_count = merged.count;
+    for (char **entry = environ; *entry; entry++) {
+        bool overridden = false;
+        for (size_t i = 0; i < override_count; i++)
+            overridden |= strncmp(merged.items[i], *entry, strcspn(*entry, "=") + 1) == 0;
+        if (!overridden) strings_add(&merged, *entry);
+    }
+    return merged;
+}
+
+// Runs between fork and exec in a threaded program, so it makes system calls only.
+static void become(const char *program, const Command *command, char *const *environment, int streams[4]) {
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    signal(SIGPIPE, SIG_DFL);
+    streams[0] = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    // First move them all clear of 0 to 3, where one dup2 could overwrite another's source.
+    for (int fd = 0; fd < 4; fd++) streams[fd] = fcntl(streams[fd], F_DUPFD_CLOEXEC, 4);
+    for (int fd = 0; fd < 4; fd++)
+        if (streams[fd] >= 0) dup2(streams[fd], fd);
+    if (!command->folder || chdir(command->folder) == 0) execve(program, command->argv, environment);
+    _exit(EXEC_FAILED);
+}
+
+bool process_start(Process *process, const Command *command, Error *error) {
+    *process = (Process){.output = -1, .errors = -1, .channel = -1};
+    AUTO_FREE char *program = path_search(command->argv[0]);
+    if (!program) return error_set(error, "cannot run %s: it is not installed", command->argv[0]);
+    AUTO_STRINGS Strings environment = merged_environment(command->environment);
+    // Orphans of a killed group come to us, so process_stop can wait until the last is gone.
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    int output[2] = {-1, -1}, errors[2] = {-1, -1}, channel[2] = {-1, -1};
+    bool ok = pipe2(output, O_CLOEXEC) == 0;
+    if (ok && command->with_channel)
+        ok =
+            pipe2(errors, O_CLOEXEC) == 0 && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) == 0;
+    pid_t pid = ok ? fork() : -1;
+    if (pid == 0) {
+        int streams[] = {-1, output[THEIRS], (command->with_channel ? errors : output)[THEIRS],
+                         channel[THEIRS]};
+        become(program, command, environment.items, streams);
+    }
+    if (pid < 0) error_errno(error, "cannot start %s", program);
+    if (pid > 0) setpgid(pid, pid);
+    close_if_open(&output[THEIRS]);
+    close_if_open(&errors[THEIRS]);
+    close_if_open(&channel[THEIRS]);
+    *process = (Process){pid > 0 ? pid : 0, output[OURS], errors[OURS], channel[OURS]};
+    if (pid < 0) process_stop(process, 0);
+    return pid > 0;
+}
+
+// Leaves the child unreaped, so that its group's number cannot be reused before the kill.
+static void await_end(pid_t pid, double deadline) {
+    for (;;) {
+        siginfo_t info = {0};
+        if (waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid) return;
+        double now = clock_seconds();
+        if (now >= deadline || task_poll(NULL, 0, now + 0.001) == POLL_CANCELLED) return;
+    }
+}
+
+int process_stop(Process *process, double grace) {
+    int status = 0;
+    if (process->pid) {
+        await_end(process->pid, clock_seconds() + grace);
+        kill(-process->pid, SIGKILL);
+        kill(process->pid, SIGKILL); // in case it left its group
+        while (waitpid(process->pid, &status, 0) < 0 && errno == EINTR) {
+        }
+        while (waitpid(-process->pid, NULL, 0) > 0 || errno == EINTR) {
+        }
+    }
+    process->pid = 0;
+    close_if_open(&process->output);
+    close_if_open(&process->errors);
+    close_if_open(&process->channel);
+    return status;
+}
+
+// Anonymous memory only: mapped libraries and device memory are not the program's greed.
+size_t process_resident_bytes(const Process *process) {
+    AUTO_FREE char *path = alloc_format("/proc/%d/status", process->pid);
+    AUTO_TEXT Text status = {0};
+    Error ignored = {0};
+    file_read(path, 1 << 20, &status, &ignored);
+    error_clear(&ignored);
+    const char *field = strstr(text_view(&status), "RssAnon:");
+    return field ? strtoull(field + strlen("RssAnon:"), NULL, 10) << 10 : 0;
+}
+
+size_t process_drain(int *fd, Text *kept, size_t keep) {
+    char block[1 << 16];
+    ssize_t got = read(*fd, block, sizeof block);
+    if (got == 0 || (got < 0 && errno != EINTR)) close_if_open(fd);
+    if (got <= 0) return 0;
+    size_t room = keep > kept->length ? keep - kept->length : 0;
+    text_append(kept, block, (size_t)got < room ? (size_t)got : room);
+    return got;
+}
+
+bool process_run(const Command *command, double seconds, Text *output, int *status, Error *error) {
+    Process process;
+    if (!process_start(&process, command, error)) return false;
+    double deadline = clock_seconds() + seconds;
+    PollResult result = POLL_READY;
+    while (process.output >= 0 && result == POLL_READY) {
+        struct pollfd watched = {.fd = process.output, .events = POLLIN};
+        result = task_poll(&watched, 1, deadline);
+        if (result == POLL_READY) process_drain(&process.output, output, RUN_OUTPUT_KEPT);
+    }
+    *status = process_stop(&process, result == POLL_READY ? deadline - clock_seconds() : 0);
+    if (task_poll(NULL, 0, 0) == POLL_CANCELLED) return error_interrupted(error);
+    if (result == POLL_DEADLINE)
+        return error_set(error, "%s did not finish within %.0f seconds", path_name(command->argv[0]),
+                         seconds);
+    return true;
+}

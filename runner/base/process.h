@@ -1,0 +1,33 @@
+// Child processes. Each runs in a process group of its own, which is killed whole when it is stopped.
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+enum { PROCESS_CHANNEL_FD = 3 };
+
+typedef struct {
+    char *const *argv;
+    const char *folder;             // NULL: ours
+    const char *const *environment; // "NAME=value" overrides until NULL; may be NULL
+    bool with_channel;              // a socket on descriptor 3, and stderr apart from stdout
+} Command;
+
+// Descriptors are -1 when absent or closed. The thread that starts a process must stop it.
+typedef struct {
+    pid_t pid;
+    int output, errors, channel;
+} Process;
+
+bool process_start(Process *process, const Command *command, Error *error);
+// Lets it end by itself for up to `grace` seconds, kills what is left, and returns its wait status.
+int process_stop(Process *process, double grace);
+size_t process_resident_bytes(const Process *process);
+
+// Reads what is ready, appending until `kept` holds `keep` bytes. Closes *fd at its end.
+size_t process_drain(int *fd, Text *kept, size_t keep);
+
+// Runs to the end, collecting stdout and stderr together. A non-zero status is no error here.
+bool process_run(const Command *command, double seconds, Text *output, int *status, Error *error);

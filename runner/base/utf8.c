@@ -1,0 +1,33 @@
+#include "base/utf8.h"
+
+#include "base/text.h"
+
+uint32_t utf8_next(const char **cursor) {
+    static const uint32_t LEAST[] = {0, 0x80, 0x800, 0x10000};
+    const unsigned char *bytes = (const unsigned char *)(*cursor)++;
+    if (bytes[0] < 0x80) return bytes[0];
+    if (bytes[0] < 0xC0 || bytes[0] > 0xF4) return UTF8_REPLACEMENT;
+    int following = bytes[0] >= 0xF0 ? 3 : bytes[0] >= 0xE0 ? 2 : 1;
+    uint32_t code = bytes[0] & (0x3F >> following);
+    for (int i = 1; i <= following; i++) {
+        if ((bytes[i] & 0xC0) != 0x80) return UTF8_REPLACEMENT;
+        code = code << 6 | (bytes[i] & 0x3F);
+    }
+    if (code < LEAST[following] || code > 0x10FFFF || (code >= 0xD800 && code < 0xE000))
+        return UTF8_REPLACEMENT;
+    *cursor += following;
+    return code;
+}
+
+json_t *utf8_json(const char *string) {
+    if (!string) return json_null();
+    AUTO_TEXT Text valid = {0};
+    while (*string) {
+        const char *start = string;
+        if (utf8_next(&string) == UTF8_REPLACEMENT)
+            text_add(&valid, "\xEF\xBF\xBD");
+        else
+            text_append(&valid, start, string - start);
+    }
+    return json_string_nocheck(text_view(&valid));
+}

@@ -1,0 +1,13 @@
+// Learners' programs print any bytes they like; JSON and terminals need well-formed text.
+#pragma once
+
+#include <jansson.h>
+#include <stdint.h>
+
+enum { UTF8_REPLACEMENT = 0xFFFD };
+
+// Decodes one character and moves past it. A malformed byte yields UTF8_REPLACEMENT.
+uint32_t utf8_next(const char **cursor);
+
+// A JSON string with malformed bytes replaced; JSON null for NULL.
+json_t *utf8_json(const char *string);

@@ -1,0 +1,94 @@
+#include "course/cases.h"
+
+#include <stdlib.h>
+
+#include "base/fields.h"
+
+static json_t *request_for(const Exercise *exercise) {
+    return json_pack("{so}", "path", json_string_nocheck(exercise->definition_path));
+}
+
+static CaseValue value_from(Script *script, json_t *description) {
+    return (CaseValue){
+        .count = field_integer(description, "count"),
+        .columns = field_integer(description, "columns"),
+        .input = script_array(script, json_object_get(description, "input")),
+        .expected = script_array(script, json_object_get(description, "expected")),
+        .fill = json_object_get(description, "fill"),
+        .absolute = field_number(description, "absolute"),
+        .relative = field_number(description, "relative"),
+    };
+}
+
+static bool add_case(Cases *cases, const Exercise *exercise, const char *function, json_t *options,
+                     Error *error) {
+    json_t *request = request_for(exercise);
+    json_object_update_new(request, options);
+    cases->script = exercise->script;
+    json_t *description = script_call(exercise->script, function, request, error);
+    if (!description) return false;
+    if (!json_object_size(description)) {
+        json_decref(description);
+        return true;
+    }
+    Case *added = ARRAY_PUSH(cases->items, cases->count);
+    *added = (Case){
+        .description = description,
+        .label = field_string(description, "label"),
+        .gpu_only = field_flag(description, "gpu_only"),
+        .observe = field_flag(description, "observe"),
+        .values = alloc_zeroed(exercise->signature.count, sizeof *added->values),
+        .bytes = field_number(description, "bytes"),
+        .flops = field_number(description, "flops"),
+    };
+    for (size_t i = 0; i < exercise->signature.count; i++)
+        added->values[i] =
+            value_from(exercise->script, json_array_get(json_object_get(description, "values"), i));
+    return true;
+}
+
+static json_t *options_for(size_t index, uint64_t seed, bool for_gpu) {
+    return json_pack("{sIsIsb}", "case", (json_int_t)index + 1, "seed", (json_int_t)seed, "for_gpu", for_gpu);
+}
+
+bool cases_prepare(Cases *cases, const Exercise *exercise, uint64_t seed, bool for_gpu, Error *error) {
+    for (size_t i = 0; i < exercise->case_count; i++)
+        if (!add_case(cases, exercise, "prepare", options_for(i, seed, for_gpu), error)) return false;
+    return true;
+}
+
+bool cases_prepare_benchmark(Cases *cases, const Exercise *exercise, size_t index, uint64_t seed,
+                             Error *error) {
+    return add_case(cases, exercise, "prepare_benchmark", options_for(index, seed, true), error);
+}
+
+void cases_free(Cases *cases) {
+    for (size_t i = 0; i < cases->count; i++) {
+        json_decref(cases->items[i].description);
+        free(cases->items[i].values);
+    }
+    free(cases->items);
+    if (cases->script) script_release_arrays(cases->script);
+    *cases = (Cases){0};
+}
+
+static json_t *run_request(const Exercise *exercise, const Case *tried, json_t *observation) {
+    json_t *request = request_for(exercise);
+    json_object_set(request, "input", json_object_get(tried->description, "input"));
+    json_object_set(request, "observation", observation);
+    return request;
+}
+
+json_t *cases_apply_rules(const Exercise *exercise, const Case *tried, json_t *observation, Error *error) {
+    return script_call(exercise->script, "apply_rules", run_request(exercise, tried, observation), error);
+}
+
+json_t *cases_diagnose(const Exercise *exercise, const Case *tried, size_t argument, const Array *got,
+                       json_t *miss, json_t *observation, Error *error) {
+    json_t *request = run_request(exercise, tried, observation);
+    json_object_update_missing(miss, json_array_get(json_object_get(tried->description, "values"), argument));
+    json_object_set_new(miss, "name", json_string(exercise->signature.arguments[argument].name));
+    json_object_set_new(miss, "got", script_lend_array(exercise->script, got));
+    json_object_set_new(request, "miss", miss);
+    return script_call(exercise->script, "diagnose", request, error);
+}

@@ -1,0 +1,40 @@
+// An exercise's test cases, and the lesson's own judgement of a run. Only one thread may call these;
+// any may read a prepared Case.
+#pragma once
+
+#include "course/exercise.h"
+
+// One argument in one case. An array that is absent has NULL data.
+typedef struct {
+    size_t count, columns;
+    Array input, expected;
+    json_t *fill;              // benchmarks: the generator to run on the device
+    double absolute, relative; // a value is right within absolute + relative * |expected|
+} CaseValue;
+
+typedef struct {
+    json_t *description;
+    const char *label;
+    bool gpu_only, observe;
+    CaseValue *values;   // in the signature's order
+    double bytes, flops; // benchmarks
+} Case;
+
+typedef struct {
+    Script *script;
+    Case *items;
+    size_t count;
+} Cases;
+
+// Smallest first. Without `for_gpu`, the cases that only a GPU runs are left out.
+// One set of cases may exist at a time, and is freed even after a failure.
+bool cases_prepare(Cases *cases, const Exercise *exercise, uint64_t seed, bool for_gpu, Error *error);
+bool cases_prepare_benchmark(Cases *cases, const Exercise *exercise, size_t index, uint64_t seed,
+                             Error *error);
+void cases_free(Cases *cases);
+
+// {message, advice, line} of the first rule that is broken, or {}.
+json_t *cases_apply_rules(const Exercise *exercise, const Case *tried, json_t *observation, Error *error);
+// {cause}, or {}. Takes the reference to `miss`, and adds its arrays.
+json_t *cases_diagnose(const Exercise *exercise, const Case *tried, size_t argument, const Array *got,
+                       json_t *miss, json_t *observation, Error *error);

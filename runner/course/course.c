@@ -1,0 +1,130 @@
+#include "course/course.h"
+
+#include <stdlib.h>
+
+#include "base/fields.h"
+#include "base/file.h"
+
+static char *path_in(const char *root, const char *tree, const char *folder, const char *id,
+                     const char *type) {
+    return alloc_format("%s/%s/%s%s%s.%s", root, tree, folder, *folder ? "/" : "", id, type);
+}
+
+static void add_exercise(Course *course, const char *root, const json_t *chapter, const char *id) {
+    const char *folder = field_string(chapter, "folder") ? field_string(chapter, "folder") : "";
+    Exercise *exercise = ARRAY_PUSH(course->exercises, course->count);
+    *exercise = (Exercise){.script = course->script, .id = id, .chapter = field_string(chapter, "title")};
+    exercise->definition_path = path_in(root, "lessons", folder, id, "lua");
+    const Exercise *borrowed = course->built_in && !file_exists(exercise->definition_path)
+                                   ? course_find(course->built_in, id, NULL)
+                                   : NULL;
+    if (borrowed) {
+        free(exercise->definition_path);
+        exercise->definition_path = alloc_string(borrowed->definition_path);
+        exercise->text_path = alloc_string(borrowed->text_path);
+        exercise->starter_path = alloc_string(borrowed->starter_path);
+        exercise->solution_path = alloc_string(borrowed->solution_path);
+        exercise->key = alloc_string(id);
+        return;
+    }
+    exercise->text_path = path_in(root, "lessons", folder, id, "md");
+    exercise->starter_path = path_in(root, "kernels", folder, id, "cu");
+    exercise->solution_path = path_in(root, "solutions", folder, id, "cu");
+    const char *name = field_string(course->description, "name");
+    exercise->key = course->built_in ? path_join(name ? name : path_name(root), id) : alloc_string(id);
+}
+
+static bool read_list(Course *course, const char *root, Error *error) {
+    AUTO_FREE char *list = path_join(root, "lessons/course.lua"), *modules = path_join(root, "lua");
+    json_t *request =
+        json_pack("{soso}", "path", json_string_nocheck(list), "modules", json_string_nocheck(modules));
+    course->description = script_call(course->script, "open", request, error);
+    if (!course->description) return false;
+    course->title = field_string(course->description, "title");
+    size_t i, j;
+    json_t *chapter, *id;
+    json_array_foreach(json_object_get(course->description, "chapters"), i, chapter)
+        json_array_foreach(json_object_get(chapter, "exercises"), j, id)
+            add_exercise(course, root, chapter, json_string_value(id));
+    return true;
+}
+
+static Course *open_at(const char *root, Course *built_in, Error *error) {
+    AUTO_FREE char *library = path_beside_program("share/lua");
+    Course *course = alloc_zeroed(1, sizeof *course);
+    course->built_in = built_in;
+    course->script = built_in ? built_in->script : script_new(library, error);
+    if (course->script && read_list(course, root, error)) return course;
+    course_free(course);
+    return NULL;
+}
+
+Course *course_open(const char *folder, Error *error) {
+    AUTO_FREE char *share = path_beside_program("share");
+    AUTO_FREE char *root = folder ? realpath(folder, NULL) : NULL;
+    AUTO_FREE char *list = root ? path_join(root, "lessons/course.lua") : NULL;
+    if (folder && (!list || !file_exists(list))) {
+        error_usage(error, "%s is not a course: it has no lessons/course.lua", folder);
+        return NULL;
+    }
+    Course *built_in = open_at(share, NULL, error);
+    if (!built_in || !root || strcmp(root, share) == 0) return built_in;
+    return open_at(root, built_in, error);
+}
+
+void course_free(Course *course) {
+    if (!course) return;
+    for (size_t i = 0; i < course->count; i++) exercise_release(&course->exercises[i]);
+    free(course->exercises);
+    json_decref(course->description);
+    if (course->built_in)
+        course_free(course->built_in);
+    else
+        script_free(course->script);
+    free(course);
+}
+
+// A part of an id, such as "transpose", is nearer than its count of missing letters says.
+static size_t unlikeness(const char *typed, const char *id) {
+    return strlen(typed) > 2 && strcasestr(id, typed) ? 1 : string_distance(typed, id);
+}
+
+Exercise *course_find(Course *course, const char *id, Error *error) {
+    for (size_t i = 0; i < course->count; i++)
+        if (strcmp(course->exercises[i].id, id) == 0) return &course->exercises[i];
+    if (!error) return NULL;
+    const char *nearest = course->exercises[0].id;
+    for (size_t i = 1; i < course->count; i++)
+        if (unlikeness(id, course->exercises[i].id) < unlikeness(id, nearest))
+            nearest = course->exercises[i].id;
+    error_usage(error, "there is no exercise '%.60s'. The nearest is '%s'; `cudalab list` shows them all.",
+                id, nearest);
+    return NULL;
+}
+
+Exercise *course_find_related(Course *course, const char *id, Error *error) {
+    Exercise *found = course_find(course, id, NULL);
+    if (!found && course->built_in) found = course_find(course->built_in, id, NULL);
+    if (!found) error_set(error, "the lesson names the exercise '%s', which does not exist", id);
+    return found;
+}
+
+bool course_follow_track(Course *course, const char *track, Error *error) {
+    json_t *tracks = json_object_get(course->description, "tracks"), *ids = json_object_get(tracks, track),
+           *id;
+    if (!json_is_array(ids)) {
+        AUTO_TEXT Text names = {0};
+        const char *name;
+        json_object_foreach(tracks, name, id) text_format(&names, ", %s", name);
+        return error_usage(error, "there is no track '%s'. This course has: all%s.", track,
+                           text_view(&names));
+    }
+    for (size_t i = 0; i < course->count; i++) {
+        size_t j;
+        course->exercises[i].off_track = true;
+        json_array_foreach(ids, j, id)
+            if (json_is_string(id) && strcmp(json_string_value(id), course->exercises[i].id) == 0)
+                course->exercises[i].off_track = false;
+    }
+    return true;
+}

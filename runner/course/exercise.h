@@ -1,0 +1,48 @@
+// One exercise as plain C. Strings without a comment are views that last as long as the course.
+#pragma once
+
+#include "base/finding_kind.h"
+#include "base/signature.h"
+#include "base/text.h"
+#include "course/script.h"
+
+// The solution or another source, with edits: a known wrong answer, an honest one, or a baseline.
+typedef struct {
+    const char *name;
+    const char *from, *file; // another exercise's id, or a file beside the solution
+    const json_t *edits;
+    const char *role;           // baselines: "cpu", "library" or "rung"
+    const char *finding, *says; // wrong answers
+    bool needs_gpu;
+} Answer;
+
+typedef struct {
+    Answer *items;
+    size_t count;
+} Answers;
+
+typedef struct {
+    Script *script;
+    const char *id, *chapter;
+    char *key; // names its file and its progress in a workspace: the id, after an outside course's name
+    char *definition_path, *text_path, *starter_path, *solution_path;
+    bool off_track;
+
+    // Set by exercise_load.
+    json_t *description;
+    const char *title;
+    Signature signature;
+    size_t case_count, benchmark_case_count;
+    Strings hints, libraries;
+    bool needs_gpu, has_rules;
+    int architecture; // the least it needs, such as 80; 0 for any
+    Answers wrong, honest, baselines;
+    double gold, silver, bronze;
+} Exercise;
+
+bool exercise_load(Exercise *exercise, Error *error); // may be called again
+void exercise_release(Exercise *exercise);
+
+// The lesson's Markdown up to its "## Debrief" heading, or after it. The caller frees it.
+char *exercise_text(const Exercise *exercise, bool debrief, Error *error);
+const char *exercise_advice(const Exercise *exercise, FindingKind kind); // NULL: the usual advice

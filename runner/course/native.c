@@ -1,0 +1,171 @@
+#include "course/native.h"
+
+#include <lauxlib.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/finding_kind.h"
+#include "course/convert.h"
+
+static const char ARRAY_TYPE[] = "array";
+enum { MOST_ARRAY_ITEMS = 1 << 27 };
+
+typedef struct {
+    Array array;
+    bool frozen;
+    double storage[];
+} LuaArray;
+
+Array *native_push_array(lua_State *lua, Element element, lua_Integer count) {
+    if (count < 0 || count > MOST_ARRAY_ITEMS)
+        luaL_error(lua, "an array in Lua holds at most %d numbers, not %I", MOST_ARRAY_ITEMS, count);
+    size_t bytes = (size_t)count * element_size(element);
+    LuaArray *made = lua_newuserdatauv(lua, sizeof *made + bytes, 0);
+    memset(made, 0, sizeof *made + bytes);
+    made->array = (Array){element, count, made->storage};
+    luaL_setmetatable(lua, ARRAY_TYPE);
+    return &made->array;
+}
+
+Array *native_to_array(lua_State *lua, int index) {
+    return luaL_testudata(lua, index, ARRAY_TYPE);
+}
+
+static size_t checked_index(lua_State *lua, const Array *array) {
+    int is_whole;
+    lua_Integer index = lua_tointegerx(lua, 2, &is_whole);
+    if (!is_whole || index < 0 || (size_t)index >= array->count)
+        luaL_error(lua, "index %s is outside an array of %I numbers (arrays start at 0)",
+                   luaL_tolstring(lua, 2, NULL), (lua_Integer)array->count);
+    return index;
+}
+
+static Array *writable(lua_State *lua, LuaArray *self) {
+    if (self->frozen) luaL_error(lua, "this array is an input, which the lesson cannot change");
+    return &self->array;
+}
+
+static int array_resize(lua_State *lua) {
+    Array *array = writable(lua, luaL_checkudata(lua, 1, ARRAY_TYPE));
+    lua_Integer count = luaL_checkinteger(lua, 2);
+    luaL_argcheck(lua, count >= 0 && (size_t)count <= array->count, 2, "an array can only shrink");
+    array->count = count;
+    return 0;
+}
+
+// The metatable is hidden from lessons, so the first argument of a metamethod is always an array.
+static int array_index(lua_State *lua) {
+    const Array *array = lua_touserdata(lua, 1);
+    if (lua_type(lua, 2) == LUA_TSTRING && strcmp(lua_tostring(lua, 2), "resize") == 0)
+        lua_pushcfunction(lua, array_resize);
+    else if (element_is_real(array->element))
+        lua_pushnumber(lua, array_get(array, checked_index(lua, array)));
+    else
+        lua_pushinteger(lua, array_get_integer(array, checked_index(lua, array)));
+    return 1;
+}
+
+static int array_assign(lua_State *lua) {
+    Array *array = writable(lua, lua_touserdata(lua, 1));
+    size_t index = checked_index(lua, array);
+    if (lua_type(lua, 3) != LUA_TNUMBER)
+        luaL_error(lua, "an array holds numbers, not a %s", luaL_typename(lua, 3));
+    if (lua_isinteger(lua, 3))
+        array_set_integer(array, index, lua_tointeger(lua, 3));
+    else
+        array_set(array, index, lua_tonumber(lua, 3));
+    return 0;
+}
+
+static int array_length(lua_State *lua) {
+    lua_pushinteger(lua, (lua_Integer)((const Array *)lua_touserdata(lua, 1))->count);
+    return 1;
+}
+
+static int new_array(lua_State *lua) {
+    Element element = ELEMENT_DOUBLE;
+    luaL_argcheck(lua, element_parse(lua_tostring(lua, 1), &element), 1, "not a number type");
+    native_push_array(lua, element, luaL_checkinteger(lua, 2));
+    return 1;
+}
+
+static int fill_array(lua_State *lua) {
+    Array *array = luaL_checkudata(lua, 1, ARRAY_TYPE);
+    uint64_t seed = luaL_checkinteger(lua, 3);
+    json_t *description = convert_to_json(lua, 2);
+    Fill fill = fill_from_json(description);
+    json_decref(description);
+    luaL_argcheck(lua, fill.kind != FILL_NONE, 2, "not a generator");
+    array_fill(array, &fill, seed);
+    return 0;
+}
+
+static int freeze_array(lua_State *lua) {
+    ((LuaArray *)luaL_checkudata(lua, 1, ARRAY_TYPE))->frozen = true;
+    return 0;
+}
+
+static void push_text(lua_State *lua, const char *path) {
+    Error error = {0};
+    char *text = file_read_text(path, &error);
+    lua_pushstring(lua, text ? text : error.message);
+    bool ok = text != NULL;
+    free(text);
+    error_clear(&error);
+    if (!ok) lua_error(lua);
+}
+
+void native_push_file(lua_State *lua, const char *path) {
+    push_text(lua, path);
+    size_t length;
+    const char *text = lua_tolstring(lua, -1, &length);
+    // Lua would cut a long path short; script_call puts the lesson's folder back.
+    const char *name = lua_pushfstring(lua, "=%s", path_name(path));
+    if (luaL_loadbufferx(lua, text, length, name, "t") != LUA_OK) lua_error(lua);
+}
+
+static int load_file(lua_State *lua) {
+    native_push_file(lua, luaL_checkstring(lua, 1));
+    lua_pushvalue(lua, 2);
+    lua_setupvalue(lua, -2, 1);
+    return 1;
+}
+
+static int read_file(lua_State *lua) {
+    push_text(lua, luaL_checkstring(lua, 1));
+    return 1;
+}
+
+static int exists(lua_State *lua) {
+    lua_pushboolean(lua, file_exists(luaL_checkstring(lua, 1)));
+    return 1;
+}
+
+static int distance(lua_State *lua) {
+    lua_pushinteger(lua, (lua_Integer)string_distance(luaL_checkstring(lua, 1), luaL_checkstring(lua, 2)));
+    return 1;
+}
+
+static int is_finding(lua_State *lua) {
+    FindingKind kind;
+    lua_pushboolean(lua, finding_kind_parse(luaL_checkstring(lua, 1), &kind));
+    return 1;
+}
+
+void native_push_table(lua_State *lua) {
+    static const luaL_Reg METHODS[] = {{"__index", array_index},
+                                       {"__newindex", array_assign},
+                                       {"__len", array_length},
+                                       {"__metatable", NULL},
+                                       {0}};
+    static const luaL_Reg FUNCTIONS[] = {
+        {"array", new_array},   {"fill", fill_array},       {"freeze", freeze_array},
+        {"load", load_file},    {"read", read_file},        {"exists", exists},
+        {"distance", distance}, {"is_finding", is_finding}, {0}};
+    luaL_newmetatable(lua, ARRAY_TYPE);
+    luaL_setfuncs(lua, METHODS, 0);
+    lua_pop(lua, 1);
+    luaL_newlib(lua, FUNCTIONS);
+}

@@ -1,0 +1,12 @@
+// What C offers to the Lua library: arrays, and reading its own files.
+#pragma once
+
+#include <lua.h>
+
+#include "base/array.h"
+
+void native_push_table(lua_State *lua);
+Array *native_push_array(lua_State *lua, Element element, lua_Integer count); // zeroed
+Array *native_to_array(lua_State *lua, int index);                            // NULL if it is none
+// Pushes the file as a function, or raises an error.
+void native_push_file(lua_State *lua, const char *path);

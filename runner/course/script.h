@@ -1,0 +1,19 @@
+// The Lua sandbox. Values cross it as JSON; an array crosses as a handle, {"$array": N}.
+#pragma once
+
+#include "base/array.h"
+#include "base/error.h"
+
+typedef struct Script Script;
+
+Script *script_new(const char *library_folder, Error *error);
+void script_free(Script *script);
+
+// Calls a function of lua/cudalab/engine.lua. Takes the request's reference; returns a new one, or NULL.
+json_t *script_call(Script *script, const char *function, json_t *request, Error *error);
+
+// The array behind a handle, valid until script_release_arrays. Empty, with NULL data, for no handle.
+Array script_array(Script *script, const json_t *handle);
+// Stands for the caller's own array in one request; Lua gets a copy.
+json_t *script_lend_array(Script *script, const Array *array);
+void script_release_arrays(Script *script);
