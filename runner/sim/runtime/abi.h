@@ -27,6 +27,8 @@
     X(CUDA_NO_IMAGE, 209, "NoKernelImageForDevice",                                                          \
       "no kernel image is available for execution on the device")                                            \
     X(CUDA_UNSUPPORTED_LIMIT, 215, "UnsupportedLimit", "limit is not supported on this architecture")        \
+    X(CUDA_NO_PEER_ACCESS, 217, "PeerAccessUnsupported",                                                     \
+      "peer access is not supported between these two devices")                                              \
     X(CUDA_INVALID_HANDLE, 400, "InvalidResourceHandle", "invalid resource handle")                          \
     X(CUDA_ILLEGAL_STATE, 401, "IllegalState", "the operation cannot be performed in the present state")     \
     X(CUDA_NOT_READY, 600, "NotReady", "device not ready")                                                   \

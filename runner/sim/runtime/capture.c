@@ -87,17 +87,17 @@ CudaError capture_check_stream(Runtime *runtime, const Stream *stream) {
     return CUDA_SUCCESS;
 }
 
-CudaError capture_check_allocation(Runtime *runtime) {
+CudaError capture_check_unsafe_call(Runtime *runtime) {
     for (size_t i = 0; thread_mode != CAPTURE_RELAXED && i < runtime->open_capture_count; i++) {
         Capture *capture = runtime->captures[i];
         bool binds = pthread_equal(capture->thread, pthread_self())
                          ? capture->mode != CAPTURE_RELAXED
                          : capture->mode == CAPTURE_GLOBAL && thread_mode == CAPTURE_GLOBAL;
         if (binds)
-            return spoil(
-                runtime, capture, CUDA_CAPTURE_UNSUPPORTED,
-                "Allocate before the capture and free after it, or use cudaMallocAsync and cudaFreeAsync.",
-                "a stream is being captured");
+            return spoil(runtime, capture, CUDA_CAPTURE_UNSUPPORTED,
+                         "Allocate, free and wait outside the capture. Inside it, use cudaMallocAsync and "
+                         "cudaFreeAsync.",
+                         "a stream is being captured");
     }
     return CUDA_SUCCESS;
 }

@@ -24,5 +24,5 @@ void capture_leave(Runtime *runtime, Stream *stream);
 
 // Each fails the current call, with a finding, if it is not permitted; that spoils the capture too.
 CudaError capture_check_stream(Runtime *runtime, const Stream *stream);
-CudaError capture_check_allocation(Runtime *runtime);
+CudaError capture_check_unsafe_call(Runtime *runtime);
 CudaError capture_refuse_wait(Runtime *runtime, Capture *capture);

@@ -136,8 +136,8 @@ CudaError cudaDeviceCanAccessPeer(int *can, int device, int peer) {
 
 // A card is not its own peer, and there is no other.
 CudaError cudaDeviceEnablePeerAccess(int peer) {
-    (void)peer;
-    return runtime_fail(CUDA_INVALID_DEVICE);
+    TRY(check_device(peer));
+    return runtime_fail(CUDA_NO_PEER_ACCESS);
 }
 
 CudaError cudaRuntimeGetVersion(int *version) {

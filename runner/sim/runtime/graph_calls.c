@@ -105,12 +105,20 @@ static UpdateResult compare_shapes(const Graph *executable, const Graph *graph) 
     return (UpdateResult){.result = UPDATE_DONE};
 }
 
+static bool allocates(const Graph *graph) {
+    for (size_t i = 0; i < graph->nodes.count; i++)
+        if (graph->nodes.items[i]->work.kind == WORK_ALLOCATE) return true;
+    return false;
+}
+
 CudaError cudaGraphExecUpdate(Handle executable_handle, Handle handle, UpdateResult *result) {
     ENTER(runtime);
     Graph *executable, *graph;
     TRY(graph_find(runtime, HANDLE_EXECUTABLE, executable_handle, &executable));
     TRY(graph_find(runtime, HANDLE_GRAPH, handle, &graph));
     if (!result) return runtime_fail(CUDA_INVALID_VALUE);
+    *result = (UpdateResult){.result = UPDATE_DONE};
+    if (allocates(graph)) return runtime_fail(CUDA_NOT_SUPPORTED);
     *result = compare_shapes(executable, graph);
     if (result->result != UPDATE_DONE) return runtime_fail(CUDA_UPDATE_FAILURE);
     for (size_t i = 0; i < graph->nodes.count; i++) {

@@ -1,10 +1,10 @@
 #include "sim/runtime/launch.h"
 
 #include "sim/runtime/api.h"
+#include "sim/runtime/capture.h"
 #include "sim/runtime/card.h"
 #include "sim/runtime/occupancy.h"
 #include "sim/runtime/order.h"
-#include "sim/runtime/streams.h"
 
 enum { LAUNCH_NANOSECONDS = 2000, NESTED_LAUNCHES = 16 };
 enum {
@@ -193,10 +193,13 @@ void launch_run(Runtime *runtime, const Work *work, Turn turn) {
 }
 
 static CudaError submit(Runtime *runtime, const void *host, void *const *arguments, Launch launch,
-                        Handle stream) {
+                        Handle handle) {
     AUTO_WORK Work work = {.kind = WORK_NOTHING};
-    TRY(prepare(runtime, host, arguments, launch, &work));
-    return stream_submit(runtime, stream, &work);
+    Stream *stream;
+    TRY(stream_find(runtime, handle, &stream));
+    CudaError error = prepare(runtime, host, arguments, launch, &work);
+    if (error && stream->capture) stream->capture->invalid = true;
+    return error ? error : stream_submit(runtime, handle, &work);
 }
 
 unsigned __cudaPushCallConfiguration(Dim3 grid, Dim3 block, size_t shared_bytes, Handle stream) {

@@ -52,7 +52,7 @@ static CudaError allocate(Runtime *runtime, void **pointer, MemoryKind kind, siz
     if (!pointer)
         return runtime_refuse(runtime, CUDA_INVALID_VALUE, "Pass the address of your pointer: &pointer.",
                               "its first argument is null");
-    TRY(capture_check_allocation(runtime));
+    TRY(capture_check_unsafe_call(runtime));
     Allocation *allocation;
     CudaError error = memory_allocate(runtime, kind, size, &allocation);
     if (allocation) usage_of(allocation)->flags = flags;
@@ -104,12 +104,20 @@ void memory_release_all(Runtime *runtime) {
             memory_release(runtime, live[count]);
 }
 
-// Freeing waits for the whole device.
+// Freeing waits for the whole device, except for memory from a pool.
 static CudaError release(Runtime *runtime, void *pointer, bool pinned) {
     if (!pointer) return CUDA_SUCCESS;
     Allocation *allocation;
-    TRY(capture_check_allocation(runtime));
+    TRY(capture_check_unsafe_call(runtime));
     TRY(memory_check_free(runtime, pointer, pinned, &allocation));
+    if (usage_of(allocation)->pool) {
+        AUTO_CLOCK Clock clock = {0};
+        Work work = work_new(runtime, WORK_FREE);
+        work.allocation = allocation;
+        work_run(runtime, &work, (Turn){.clock = &clock});
+        clock_join(&runtime->legacy_stream->clock, &clock);
+        return CUDA_SUCCESS;
+    }
     TRY(order_wait(runtime, &runtime->order.issued));
     memory_release(runtime, allocation);
     return CUDA_SUCCESS;

@@ -140,8 +140,7 @@ void runtime_flush_output(Runtime *runtime) {
 }
 
 CudaError cudaPeekAtLastError(void) {
-    LOCK(runtime);
-    return last_error ? last_error : runtime->sticky;
+    return last_error;
 }
 
 CudaError cudaGetLastError(void) {

@@ -111,6 +111,7 @@ CudaError cudaStreamSynchronize(Handle handle) {
     ENTER(runtime);
     Stream *stream;
     TRY(find_for_waiting(runtime, handle, &stream));
+    TRY(capture_check_unsafe_call(runtime));
     runtime_trace(runtime, "wait", "{s:s, s:i}", "scope", "stream", "stream", stream->number);
     return order_wait(runtime, &stream->clock);
 }
@@ -119,6 +120,7 @@ CudaError cudaStreamQuery(Handle handle) {
     ENTER(runtime);
     Stream *stream;
     TRY(find_for_waiting(runtime, handle, &stream));
+    TRY(capture_check_unsafe_call(runtime));
     TRY(poll_query(runtime, &stream->poll, &stream->clock));
     runtime_trace(runtime, "wait", "{s:s, s:i}", "scope", "stream", "stream", stream->number);
     return CUDA_SUCCESS;
