@@ -7,7 +7,7 @@ static bool is_real(PtxType type) {
     return ptx_type_kind(type) == 'f';
 }
 
-// In a conversion, .ftz concerns .f32 values only.
+// In a conversion, .ftz concerns .f32 values only, and the hardware ignores it on the way to .f16.
 static IsaForm for_type(const IsaForm *form, PtxType type) {
     IsaForm narrowed = *form;
     if (type != PTX_F32) narrowed.flags &= ~FLAG_FTZ;
@@ -16,7 +16,7 @@ static IsaForm for_type(const IsaForm *form, PtxType type) {
 
 static double source(const IsaForm *form, uint64_t bits) {
     const RealFormat *format = real_format(form->types[1]);
-    bool flush = form->flags & FLAG_FTZ && form->types[1] == PTX_F32;
+    bool flush = form->flags & FLAG_FTZ && form->types[1] == PTX_F32 && form->types[0] != PTX_F16;
     double value = real_decode(format, flush ? real_flush(format, bits) : bits);
     if (!(form->flags & FLAG_INTEGRAL)) return value;
     switch (form->rounding) {
@@ -45,8 +45,25 @@ static uint64_t integer_to_real(const IsaForm *form, __int128 value) {
     return real_from_integer(real_format(form->types[0]), value < 0, magnitude, form->rounding);
 }
 
-static uint64_t real_to_real(const IsaForm *form, uint64_t bits) {
+// Most conversions turn any NaN into the canonical one. These keep what they can of its payload.
+static uint64_t convert_nan(const IsaForm *form, uint64_t bits) {
+    PtxType to = form->types[0], from = form->types[1];
+    const RealFormat *format = real_format(to);
+    if (from == PTX_F64 && !(form->flags & FLAG_SAT)) {
+        uint64_t fraction = bits_mask(format->fraction_bits), quiet = fraction - (fraction >> 1);
+        uint64_t infinity = real_encode(format, copysign(INFINITY, double_of(bits)), ROUND_NEAREST);
+        return infinity | quiet |
+               (bits >> (real_format(from)->fraction_bits - format->fraction_bits) & fraction);
+    }
+    if (form->rounding == ROUND_NEAREST_AWAY)
+        return ((bits >> format->padding) - !!(form->flags & FLAG_SATFINITE)) << format->padding;
+    if (to == PTX_F32 && from != PTX_F16 && !form->flags) return from == PTX_BF16 ? bits << 16 : bits;
     return result(form, source(form, bits));
+}
+
+static uint64_t real_to_real(const IsaForm *form, uint64_t bits) {
+    double value = source(form, bits);
+    return isnan(value) ? convert_nan(form, bits) : result(form, value);
 }
 
 // An integer is extended to fill its register, however wide that is.

@@ -131,7 +131,7 @@ static bool read_selectors(Draft *draft) {
         if (operand->selector && (i > 2 || !read_selector(operand->selector, &draft->form.selectors[i])))
             return false;
     }
-    return true;
+    return video_is_supported(&draft->form);
 }
 
 static PtxType half_of(PtxType type) {

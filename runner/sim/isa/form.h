@@ -124,6 +124,9 @@ IsaExecute isa_execute_lanes;
 // fast.c: a quicker function for a common form, or NULL. Its operands' rows must be as wide as their types.
 IsaExecute *isa_fast_path(const PtxMnemonic *mnemonic, const IsaInstruction *instruction);
 
+// video.c
+bool video_is_supported(const IsaForm *form);
+
 // tensor.c: sets form->product, and tells how many registers d, a, b and c take.
 bool isa_product_decode(IsaDecoder *decoder, const PtxMnemonic *mnemonic, IsaForm *form, unsigned counts[4]);
 

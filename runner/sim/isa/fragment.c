@@ -1,8 +1,9 @@
 // A fragment is a sequence of tiles. A tile has 8 lines, each held by 4 neighbouring lanes, and each of those
 // holds a short run of elements. The lines of A and C are rows, and those of B are columns.
+// The shape m8n32k16 is m32n8k16 transposed, so there the lines of C are columns too.
 #include "sim/isa/fragment.h"
 
-enum { TILE_LINES = 8, LANES_PER_LINE = 4, WMMA_HALF_ELEMENTS = 16 };
+enum { TILE_LINES = 8, LANES_PER_LINE = 4, WIDEST = 32, WMMA_HALF_ELEMENTS = 16 };
 
 static const struct {
     const char *name;
@@ -49,12 +50,13 @@ bool fragment_describe(char matrix, MatrixShape shape, PtxType type, bool wmma, 
 
 MatrixCell fragment_cell(const IsaFragment *fragment, unsigned lane, unsigned element) {
     element %= fragment_distinct_elements(fragment);
-    bool by_column = fragment->matrix == 'b';
+    bool by_column = fragment->matrix == 'b' || (fragment->matrix == 'c' && fragment->columns == WIDEST);
     unsigned lines = by_column ? fragment->columns : fragment->rows;
     unsigned length = by_column ? fragment->rows : fragment->columns;
     unsigned run = run_length(fragment), tile = element / run, tile_length = LANES_PER_LINE * run;
-    // Tiles come in groups that span the lines' whole length: of 16 lines in A and C, and of 8 in B.
-    unsigned stacked = by_column || lines == TILE_LINES ? 1 : 2, across = length / tile_length;
+    // Tiles come in groups that span the lines' whole length, and are one or two tiles thick.
+    unsigned stacked = lines > (by_column ? 2 * TILE_LINES : TILE_LINES) ? 2 : 1,
+             across = length / tile_length;
     unsigned line =
         (tile % stacked + tile / (stacked * across) * stacked) * TILE_LINES + lane / LANES_PER_LINE;
     unsigned place = tile / stacked % across * tile_length + lane % LANES_PER_LINE * run + element % run;

@@ -34,15 +34,12 @@ static uint64_t merge(uint64_t into, int64_t value, unsigned bits, unsigned inde
 }
 
 static uint64_t on_one_part(const IsaForm *form, const IsaLane *in, Operation *operation) {
-    const IsaSelector *target = &form->selectors[D];
-    unsigned bits = target->bits ? target->bits : 32;
-    int64_t value =
-        saturated(form, operation(form, selected(form, A, in->a), selected(form, B, in->b)), bits);
+    int64_t value = saturated(form, operation(form, selected(form, A, in->a), selected(form, B, in->b)), 32);
     int64_t c = part(in->c, 32, 0, is_signed(form, D));
     if (form->mode == MODE_ADD) return value + c;
     if (form->mode == MODE_MIN) return value < c ? value : c;
     if (form->mode == MODE_MAX) return value > c ? value : c;
-    return merge(in->c, value, bits, target->parts[0]);
+    return value;
 }
 
 static bool is_target(const IsaSelector *mask, unsigned index) {
@@ -65,9 +62,23 @@ static uint64_t on_each_part(const IsaForm *form, const IsaLane *in, Operation *
     return result;
 }
 
+static unsigned part_count(const IsaForm *form) {
+    const char *digit = strpbrk(form->opcode->name, "24");
+    return digit ? *digit - '0' : 1;
+}
+
 static uint64_t run(const IsaForm *form, const IsaLane *in, Operation *operation) {
-    const char *count = strpbrk(form->opcode->name, "24");
-    return count ? on_each_part(form, in, operation, *count - '0') : on_one_part(form, in, operation);
+    unsigned count = part_count(form);
+    return count > 1 ? on_each_part(form, in, operation, count) : on_one_part(form, in, operation);
+}
+
+// Today's cards emulate the one-part forms, and stray from the manual when they merge a result into c or
+// saturate an unsigned sum. Rather than pick a side, those forms are left unsupported.
+bool video_is_supported(const IsaForm *form) {
+    if (part_count(form) > 1) return true;
+    IsaLaneFunction *lane = form->opcode->lane;
+    bool sums = lane == video_add || lane == video_absdiff || lane == video_mad;
+    return !form->selectors[D].bits && !(sums && form->flags & FLAG_SAT && !is_signed(form, D));
 }
 
 static unsigned shift_count(const IsaForm *form, uint64_t b) {
@@ -97,7 +108,7 @@ uint64_t video_mad(const IsaForm *form, IsaLane *in) {
     bool negate_product = form->negated[0] != form->negated[1], negate_c = form->negated[2];
     bool with_sign = is_signed(form, A) || is_signed(form, B) || negate_product || negate_c;
     __int128 product = (__int128)selected(form, A, in->a) * selected(form, B, in->b);
-    int64_t c = part(in->c, 32, 0, with_sign);
+    int64_t c = (int32_t)in->c;
     __int128 sum =
         (negate_product ? -product : product) + (negate_c ? -c : c) + !!(form->flags & FLAG_PLUS_ONE);
     if (form->flags & FLAG_SHR7) sum >>= 7;

@@ -49,8 +49,8 @@ static uint64_t whole(Parser *parser, Number number) {
     return number.bits;
 }
 
-static uint64_t apply(Parser *parser, Operator operation, uint64_t a, uint64_t b) {
-    if ((operation == DIVIDE || operation == REMAINDER) && b == 0) parser_fail(parser, "division by zero");
+static uint64_t evaluate(Operator operation, uint64_t a, uint64_t b, bool is_unsigned) {
+    __int128 x = is_unsigned ? (__int128)a : (int64_t)a, y = is_unsigned ? (__int128)b : (int64_t)b;
     switch (operation) {
     case EITHER: return a || b;
     case BOTH: return a && b;
@@ -59,22 +59,35 @@ static uint64_t apply(Parser *parser, Operator operation, uint64_t a, uint64_t b
     case AND: return a & b;
     case EQUAL: return a == b;
     case UNEQUAL: return a != b;
-    case LESS: return (int64_t)a < (int64_t)b;
-    case GREATER: return (int64_t)a > (int64_t)b;
-    case AT_MOST: return (int64_t)a <= (int64_t)b;
-    case AT_LEAST: return (int64_t)a >= (int64_t)b;
+    case LESS: return x < y;
+    case GREATER: return x > y;
+    case AT_MOST: return x <= y;
+    case AT_LEAST: return x >= y;
     case LEFT: return a << (b & 63);
-    case RIGHT: return (int64_t)a >> (b & 63);
+    case RIGHT: return (uint64_t)(x >> (b & 63));
     case PLUS: return a + b;
     case MINUS: return a - b;
     case TIMES: return a * b;
-    case DIVIDE: return b == UINT64_MAX ? -a : (uint64_t)((int64_t)a / (int64_t)b);
+    case DIVIDE: return (uint64_t)(x / y);
     default: return a % b;
     }
 }
 
+static Number integer(uint64_t bits, bool is_unsigned) {
+    return (Number){PTX_INTEGER, bits, is_unsigned};
+}
+
+static Number apply(Parser *parser, Operator operation, Number left, Number right) {
+    uint64_t a = whole(parser, left), b = whole(parser, right);
+    if ((operation == DIVIDE || operation == REMAINDER) && b == 0) parser_fail(parser, "division by zero");
+    bool is_shift = operation == LEFT || operation == RIGHT;
+    bool is_truth = operation <= BOTH || (operation >= EQUAL && operation <= AT_LEAST);
+    bool is_unsigned = left.is_unsigned || (right.is_unsigned && !is_shift);
+    return integer(evaluate(operation, a, b, is_unsigned), is_unsigned && !is_truth);
+}
+
 static Number negate(Number number) {
-    if (number.kind == PTX_INTEGER) return (Number){PTX_INTEGER, -number.bits};
+    if (number.kind == PTX_INTEGER) return integer(-number.bits, number.is_unsigned);
     number.bits ^= (uint64_t)1 << (number.kind == PTX_FLOAT32 ? 31 : 63);
     return number;
 }
@@ -83,21 +96,23 @@ static Number negate(Number number) {
 static Number parse_unary(Parser *parser) {
     Number number = parser->token.number;
     if (lexer_accept(parser, TOKEN_NUMBER)) return number;
-    if (lexer_accept_text(parser, "WARP_SZ")) return (Number){PTX_INTEGER, WARP_SIZE};
+    if (lexer_accept_text(parser, "WARP_SZ")) return integer(WARP_SIZE, false);
     parser_descend(parser);
     if (lexer_accept(parser, '+')) {
         number = parse_unary(parser);
     } else if (lexer_accept(parser, '-')) {
         number = negate(parse_unary(parser));
     } else if (lexer_accept(parser, '!')) {
-        number = (Number){PTX_INTEGER, !whole(parser, parse_unary(parser))};
+        number = integer(!whole(parser, parse_unary(parser)), false);
     } else if (lexer_accept(parser, '~')) {
-        number = (Number){PTX_INTEGER, ~whole(parser, parse_unary(parser))};
+        number = integer(~whole(parser, parse_unary(parser)), true);
     } else if (!lexer_accept(parser, '(')) {
         parser_expected(parser, "a number");
-    } else if (lexer_accept_text(parser, ".s64") || lexer_accept_text(parser, ".u64")) {
+    } else if (lexer_at(parser, ".s64") || lexer_at(parser, ".u64")) {
+        bool is_unsigned = lexer_at(parser, ".u64");
+        lexer_advance(parser);
         lexer_expect(parser, ')');
-        number = parse_unary(parser);
+        number = integer(whole(parser, parse_unary(parser)), is_unsigned);
     } else {
         number = parse_expression(parser);
         lexer_expect(parser, ')');
@@ -114,7 +129,7 @@ static Number parse_binary(Parser *parser, int least_precedence) {
         if (operation == NO_OPERATOR || operators[operation].precedence < least_precedence) return left;
         lexer_advance(parser);
         Number right = parse_binary(parser, operators[operation].precedence + 1);
-        left.bits = apply(parser, operation, whole(parser, left), whole(parser, right));
+        left = apply(parser, operation, left, right);
     }
 }
 

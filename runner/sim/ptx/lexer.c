@@ -91,10 +91,11 @@ static void scan_string(Parser *parser) {
 
 static Number read_number(char *text, char **end) {
     char prefix = text[0] == '0' ? (char)(text[1] | 0x20) : 0;
-    if (prefix == 'f') return (Number){PTX_FLOAT32, (uint32_t)strtoull(text + 2, end, 16)};
-    if (prefix == 'd') return (Number){PTX_FLOAT64, strtoull(text + 2, end, 16)};
-    if (prefix == 'b') return (Number){PTX_INTEGER, strtoull(text + 2, end, 2)};
-    if (prefix == 'x' || !strpbrk(text, ".eE")) return (Number){PTX_INTEGER, strtoull(text, end, 0)};
+    if (prefix == 'f') return (Number){.kind = PTX_FLOAT32, .bits = (uint32_t)strtoull(text + 2, end, 16)};
+    if (prefix == 'd') return (Number){.kind = PTX_FLOAT64, .bits = strtoull(text + 2, end, 16)};
+    if (prefix == 'b') return (Number){.kind = PTX_INTEGER, .bits = strtoull(text + 2, end, 2)};
+    if (prefix == 'x' || !strpbrk(text, ".eE"))
+        return (Number){.kind = PTX_INTEGER, .bits = strtoull(text, end, 0)};
     // The program that shares this process may have chosen a locale with a decimal comma.
     locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
     double value = strtod_l(text, end, plain);
@@ -117,6 +118,7 @@ static void scan_number(Parser *parser) {
     }
     text[length] = '\0';
     parser->token.number = read_number(text, &end);
+    parser->token.number.is_unsigned = *end == 'U' || parser->token.number.bits > INT64_MAX;
     if (*end == 'U') end++;
     if (*end) parser_fail(parser, "`%s` is not a number", text);
 }

@@ -16,6 +16,7 @@ enum { TOKEN_END = 256, TOKEN_WORD, TOKEN_DIRECTIVE, TOKEN_STRING, TOKEN_NUMBER,
 typedef struct {
     PtxOperandKind kind; // PTX_INTEGER, PTX_FLOAT32 or PTX_FLOAT64
     uint64_t bits;
+    bool is_unsigned;
 } Number;
 
 typedef struct {

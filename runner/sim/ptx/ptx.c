@@ -42,8 +42,7 @@ uint64_t ptx_literal(const PtxOperand *literal, PtxType type) {
     if (type == PTX_PRED) return literal->bits != 0;
     if (type == PTX_F64) {
         if (literal->kind == PTX_INTEGER) wide.value = (double)(int64_t)literal->bits;
-        if (literal->kind == PTX_FLOAT32) wide.value = narrow.value;
-        return wide.bits;
+        return wide.bits; // like ptxas, this leaves the bits of a 0f literal as they are
     }
     if (type == PTX_F32 && literal->kind == PTX_INTEGER)
         narrow.value = (float)(int64_t)literal->bits;
