@@ -1,5 +1,5 @@
-# The instruction set. A fused multiply-add would change results, and errno would stop loops from vectorising.
-$(BUILD)/obj/runner/sim/isa/%.o: EXTRA_CFLAGS += -ffp-contract=off -fno-math-errno -ftree-vectorize
+# The instruction set. A fused multiply-add would change results, and errno or traps would stop loops from vectorising.
+$(BUILD)/obj/runner/sim/isa/%.o: EXTRA_CFLAGS += -ffp-contract=off -fno-math-errno -fno-trapping-math -ftree-vectorize
 
 ISA_SOURCES := $(call sources,runner/sim/ptx runner/sim/isa) $(addprefix runner/base/,alloc.c error.c text.c)
 FORM_OBJECTS := $(filter-out %/record.o,$(call objects,checks/instructions))

@@ -1,7 +1,8 @@
 // What the instruction set tells the machine, and what it refuses. Results are tested in instructions_test.c.
 #include <string.h>
 
-#include "sim/isa/isa.h"
+#include "instructions/forms.h"
+#include "sim/isa/form.h"
 #include "unit/suites.h"
 
 enum { FRAME_SIZE = 4096 };
@@ -18,7 +19,7 @@ static void release(void) {
 
 static bool decode(const char *statement) {
     AUTO_FREE char *text = alloc_format(".version 9.0 .entry k() { .reg .pred p, q; .reg .b16 h, i;"
-                                        ".reg .b32 a, b, c; .reg .b64 x, y; %s; }",
+                                        ".reg .b32 a, b, c, d; .reg .b64 x, y; %s; }",
                                         statement);
     Error error = {0};
     module = ptx_parse(text, strlen(text), &error);
@@ -142,8 +143,40 @@ START_TEST(a_vote_counts_only_lanes_that_take_part) {
 }
 END_TEST
 
+// Those whose fast paths do their own rounding.
+static const char *const rounded[] = {
+    "fma.rm.f32 d, a, b, c",   "fma.rn.f16x2 d, a, b, c", "add.f16x2 d, a, b",    "mul.f16x2 d, a, b",
+    "cvt.f32.f16 d, h",        "cvt.rn.f16.f32 h, a",     "cvt.rn.bf16.f32 h, a", "cvt.rni.s32.f32 d, a",
+    "ex2.approx.ftz.f32 d, a", "rcp.approx.ftz.f32 d, a",
+};
+
+// Random bits are thinned out in some rounds, which makes ties and exact results common.
+static void fill_at_random(const IsaOperand *operand, unsigned round, uint64_t *seed) {
+    static const uint32_t masks[] = {UINT32_MAX, 0xfe03fe03, 0xbfc00003, 0xc7ffc7ff};
+    uint64_t values[ISA_LANES];
+    for (int lane = 0; lane < ISA_LANES; lane++)
+        values[lane] = inputs_random(++*seed) & masks[round % COUNT_OF(masks)];
+    isa_write(frame, operand, ISA_ALL_LANES, values);
+}
+
+START_TEST(a_fast_path_rounds_like_the_general_function) {
+    ck_assert(decode(rounded[_i]));
+    uint64_t seed = 0, fast[ISA_LANES], general[ISA_LANES];
+    for (unsigned round = 0; round < 10000; round++) {
+        for (unsigned i = 0; i < instruction.source_count; i++)
+            fill_at_random(&instruction.sources[i], round, &seed);
+        instruction.execute(&instruction, frame, ISA_ALL_LANES);
+        isa_read(frame, instruction.destinations, fast);
+        isa_execute_lanes(&instruction, frame, ISA_ALL_LANES);
+        isa_read(frame, instruction.destinations, general);
+        if (memcmp(fast, general, sizeof fast) != 0) ck_abort_msg("%s, round %u", rounded[_i], round);
+    }
+}
+END_TEST
+
 SUITE(isa) {
     tcase_add_checked_fixture(tests, NULL, release);
+    tcase_add_loop_test(tests, a_fast_path_rounds_like_the_general_function, 0, COUNT_OF(rounded));
     tcase_add_loop_test(tests, a_form_that_it_lacks_is_refused, 0, COUNT_OF(refused));
     tcase_add_loop_test(tests, an_instruction_describes_itself, 0, COUNT_OF(described));
     tcase_add_test(tests, a_destination_may_be_a_source);

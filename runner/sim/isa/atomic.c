@@ -5,8 +5,8 @@ static const struct {
     const char *name, *types;
 } operations[] = {
     [ISA_ATOMIC_ADD] = {"add", "u32 s32 u64 s64 f16 f16x2 bf16 bf16x2 f32 f64"},
-    [ISA_ATOMIC_MIN] = {"min", "u32 s32 u64 s64 f16 f16x2 bf16 bf16x2"},
-    [ISA_ATOMIC_MAX] = {"max", "u32 s32 u64 s64 f16 f16x2 bf16 bf16x2"},
+    [ISA_ATOMIC_MIN] = {"min", "u32 s32 u64 s64"},
+    [ISA_ATOMIC_MAX] = {"max", "u32 s32 u64 s64"},
     [ISA_ATOMIC_INC] = {"inc", "u32"},
     [ISA_ATOMIC_DEC] = {"dec", "u32"},
     [ISA_ATOMIC_AND] = {"and", "b32 b64"},
@@ -26,15 +26,12 @@ bool isa_atomic_decode(const PtxMnemonic *mnemonic, IsaAtomic *result) {
     return false;
 }
 
-static uint64_t apply_real(IsaAtomic atomic, bool in_shared, uint64_t old, uint64_t b) {
-    IsaLaneFunction *combine = floating_add;
-    if (atomic.operation != ISA_ATOMIC_ADD)
-        combine = atomic.operation == ISA_ATOMIC_MIN ? floating_min : floating_max;
+static uint64_t add_reals(IsaAtomic atomic, bool in_shared, uint64_t old, uint64_t b) {
     IsaForm form = {.types = {atomic.type}, .flags = atomic.type == PTX_F32 && !in_shared ? FLAG_FTZ : 0};
     if (atomic.type != PTX_F16X2 && atomic.type != PTX_BF16X2)
-        return combine(&form, &(IsaLane){.a = old, .b = b});
-    uint64_t low = combine(&form, &(IsaLane){.a = (uint16_t)old, .b = (uint16_t)b});
-    return combine(&form, &(IsaLane){.a = old >> 16, .b = b >> 16}) << 16 | low;
+        return floating_add(&form, &(IsaLane){.a = old, .b = b});
+    uint64_t low = floating_add(&form, &(IsaLane){.a = (uint16_t)old, .b = (uint16_t)b});
+    return floating_add(&form, &(IsaLane){.a = old >> 16, .b = b >> 16}) << 16 | low;
 }
 
 static bool is_less(PtxType type, uint64_t a, uint64_t b) {
@@ -46,7 +43,7 @@ uint64_t isa_atomic_apply(IsaAtomic atomic, bool in_shared, uint64_t old, uint64
     uint64_t mask = bits_mask(ptx_type_bits(atomic.type));
     old &= mask;
     b &= mask;
-    if (ptx_type_kind(atomic.type) == 'f') return apply_real(atomic, in_shared, old, b);
+    if (ptx_type_kind(atomic.type) == 'f') return add_reals(atomic, in_shared, old, b);
     switch (atomic.operation) {
     case ISA_ATOMIC_ADD: return (old + b) & mask;
     case ISA_ATOMIC_MIN: return is_less(atomic.type, b, old) ? b : old;

@@ -1,17 +1,7 @@
 // Quick versions of the forms that programs spend their time in. Each is one loop over whole rows, which the
-// compiler turns into vector code. They give the same bits as the general functions, and the tests run both.
-#include <math.h>
-
+// compiler turns into vector code. The tests hold these and the general functions to the same recordings.
+#include "sim/isa/fast_lanes.h"
 #include "sim/isa/operations.h"
-
-// An x86-64 processor without these extensions keeps to the general functions.
-#ifdef __x86_64__
-#define VECTOR_CODE __attribute__((target("avx2,fma")))
-#define VECTOR_CODE_RUNS (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-#else
-#define VECTOR_CODE
-#define VECTOR_CODE_RUNS true
-#endif
 
 // A destination may be the very row of a source, but never overlaps one otherwise.
 #ifdef __clang__
@@ -20,7 +10,6 @@
 #define INDEPENDENT_LANES _Pragma("GCC ivdep")
 #endif
 
-#define HELPER static inline __attribute__((always_inline)) VECTOR_CODE
 #define UNUSED __attribute__((unused))
 
 typedef uint32_t Row32;
@@ -29,57 +18,6 @@ typedef uint64_t Row64;
 #define EIGHT_BITS(n)                                                                                        \
     1u << (n), 2u << (n), 4u << (n), 8u << (n), 16u << (n), 32u << (n), 64u << (n), 128u << (n)
 static const uint32_t lane_bits[ISA_LANES] = {EIGHT_BITS(0), EIGHT_BITS(8), EIGHT_BITS(16), EIGHT_BITS(24)};
-
-HELPER uint32_t pick32(bool first, uint32_t a, uint32_t b) {
-    return b ^ ((a ^ b) & -(uint32_t)first);
-}
-
-HELPER uint64_t pick64(bool first, uint64_t a, uint64_t b) {
-    return b ^ ((a ^ b) & -(uint64_t)first);
-}
-
-HELPER uint32_t f32(float value) {
-    return pick32(isnan(value), 0x7fffffff, bits_of_float(value));
-}
-
-HELPER uint64_t f64(double value) {
-    return bits_of_double(value);
-}
-
-HELPER uint32_t least_f32(uint32_t a, uint32_t b) {
-    float x = float_of(a), y = float_of(b);
-    return f32(float_of(pick32(x == y, a | b, pick32((x < y) | isnan(y), a, b))));
-}
-
-HELPER uint32_t greatest_f32(uint32_t a, uint32_t b) {
-    float x = float_of(a), y = float_of(b);
-    return f32(float_of(pick32(x == y, a & b, pick32((x > y) | isnan(y), a, b))));
-}
-
-HELPER uint32_t funnel(uint32_t low, uint32_t high, uint32_t count) {
-    return (uint32_t)(((uint64_t)high << 32 | low) >> count);
-}
-
-HELPER uint32_t field_of(uint32_t a, uint8_t place, uint8_t length) {
-    return pick32(place < 32, a >> (place & 31), 0) &
-           pick32(length < 32, (1u << (length & 31)) - 1, UINT32_MAX);
-}
-
-HELPER uint32_t permuted_byte(uint32_t a, uint32_t b, uint32_t selector) {
-    uint32_t byte = pick32(selector & 4, b, a) >> (8 * (selector & 3)) & 0xff;
-    return pick32(selector & 8, (byte >> 7) * 0xff, byte);
-}
-
-HELPER uint32_t permuted(uint32_t a, uint32_t b, uint32_t c) {
-    return permuted_byte(a, b, c) | permuted_byte(a, b, c >> 4) << 8 | permuted_byte(a, b, c >> 8) << 16 |
-           permuted_byte(a, b, c >> 12) << 24;
-}
-
-HELPER uint32_t truncated(float x) {
-    uint32_t beyond = pick32(x > 0, INT32_MAX, pick32(x < 0, (uint32_t)INT32_MIN, 0));
-    bool fits = fabsf(x) < 0x1p31f;
-    return pick32(fits, (int32_t)float_of(pick32(fits, bits_of_float(x), 0)), beyond);
-}
 
 // X(name, mnemonics, bits of d, of a and b, and of c, number of sources, the value of one lane)
 // In the value, a, b and c are bits; x, y and z are the same as floats or doubles.
@@ -130,6 +68,7 @@ HELPER uint32_t truncated(float x) {
     X(bfe_u32, "bfe.u32", 32, 32, 32, 3, field_of(a, b, c))                                                  \
     X(prmt, "prmt.b32", 32, 32, 32, 3, permuted(a, b, c))                                                    \
     X(popc32, "popc.b32", 32, 32, 32, 1, __builtin_popcount(a))                                              \
+    X(clz32, "clz.b32", 32, 32, 32, 1, a ? __builtin_clz(a) : 32)                                            \
     X(widen_s32, "cvt.s64.s32 cvt.u64.s32", 64, 32, 32, 1, SIGNED(a))                                        \
     X(widen_u32, "cvt.u64.u32 cvt.s64.u32", 64, 32, 32, 1, a)                                                \
     X(narrow64, "cvt.u32.u64 cvt.s32.s64 cvt.u32.s64 cvt.s32.u64", 32, 64, 64, 1, a)                         \
@@ -156,6 +95,32 @@ HELPER uint32_t truncated(float x) {
     X(sub_f64, "sub.f64 sub.rn.f64", 64, 64, 64, 2, f64(x - y))                                              \
     X(mul_f64, "mul.f64 mul.rn.f64", 64, 64, 64, 2, f64((x * y)))                                            \
     X(fma_f64, "fma.rn.f64", 64, 64, 64, 3, f64(fma(x, y, z)))                                               \
+    X(sqrt_f64, "sqrt.rn.f64", 64, 64, 64, 1, f64(sqrt(x)))                                                  \
+    X(neg_f64, "neg.f64", 64, 64, 64, 1, f64(-x))                                                            \
+    X(abs_f64, "abs.f64", 64, 64, 64, 1, f64(fabs(x)))                                                       \
+    X(f32_of_f64, "cvt.rn.f32.f64", 32, 64, 64, 1, bits_of_float((float)x))                                  \
+    X(copysign_f32, "copysign.f32", 32, 32, 32, 2, (a & SIGN32) | (b & ~SIGN32))                             \
+    X(nearest_s32, "cvt.rni.s32.f32", 32, 32, 32, 1, truncated(nearbyintf(x)))                               \
+    X(nearest_f32, "cvt.rni.f32.f32", 32, 32, 32, 1, f32(nearbyintf(x)))                                     \
+    X(trunc_f32, "cvt.rzi.f32.f32", 32, 32, 32, 1, f32(truncf(x)))                                           \
+    X(floor_f32, "cvt.rmi.f32.f32", 32, 32, 32, 1, f32(floorf(x)))                                           \
+    X(saturate_f32, "cvt.sat.f32.f32", 32, 32, 32, 1, saturated(x))                                          \
+    X(fma_down_f32, "fma.rm.f32", 32, 32, 32, 3, fused_down(x, y, z))                                        \
+    X(ex2_f32, "ex2.approx.f32", 32, 32, 32, 1, f32(exp2(x)))                                                \
+    X(ex2_ftz, "ex2.approx.ftz.f32", 32, 32, 32, 1, f32_flushed(exp2(x)))                                    \
+    X(lg2_f32, "lg2.approx.f32", 32, 32, 32, 1, f32(log2(x)))                                                \
+    X(rcp_ftz, "rcp.approx.ftz.f32", 32, 32, 32, 1, f32_flushed(1.0 / float_of(flushed(a))))                 \
+    X(rsqrt_f32, "rsqrt.approx.f32", 32, 32, 32, 1, f32(1 / sqrt(x)))                                        \
+    X(rsqrt_ftz, "rsqrt.approx.ftz.f32", 32, 32, 32, 1, f32(1 / sqrt(float_of(flushed(a)))))                 \
+    X(f32_of_f16, "cvt.f32.f16", 32, 32, 32, 1, f32(widened_half(a)))                                        \
+    X(f16_of_f32, "cvt.rn.f16.f32", 32, 32, 32, 1, narrowed_half(x))                                         \
+    X(bf16_of_f32, "cvt.rn.bf16.f32", 32, 32, 32, 1, narrowed_bfloat(x))                                     \
+    X(add_f16, "add.f16", 32, 32, 32, 2, fused_half(a, HALF_ONE, b))                                         \
+    X(mul_f16, "mul.f16", 32, 32, 32, 2, fused_half(a, b, HALF_MINUS_ZERO))                                  \
+    X(fma_f16, "fma.rn.f16", 32, 32, 32, 3, fused_half(a, b, c))                                             \
+    X(add_f16x2, "add.f16x2", 32, 32, 32, 2, fused_halves(a, both_halves(HALF_ONE), b))                      \
+    X(mul_f16x2, "mul.f16x2", 32, 32, 32, 2, fused_halves(a, b, both_halves(HALF_MINUS_ZERO)))               \
+    X(fma_f16x2, "fma.rn.f16x2", 32, 32, 32, 3, fused_halves(a, b, c))                                       \
     X(div_f64, "div.rn.f64", 64, 64, 64, 2, f64(x / y))
 // clang-format on
 
@@ -220,6 +185,11 @@ DEFINE_MOVES(64)
 static VECTOR_CODE void pack64(const IsaInstruction *instruction, void *frame, uint32_t lanes) {
     const Row32 *low = SOURCE_ROW(32, 0), *high = SOURCE_ROW(32, 1);
     FILL_ROW(64, (uint64_t)high[i] << 32 | low[i]);
+}
+
+static VECTOR_CODE void pack32(const IsaInstruction *instruction, void *frame, uint32_t lanes) {
+    const Row32 *low = SOURCE_ROW(32, 0), *high = SOURCE_ROW(32, 1);
+    FILL_ROW(32, high[i] << 16 | (low[i] & 0xffff));
 }
 
 static VECTOR_CODE void unpack64(const IsaInstruction *instruction, void *frame, uint32_t lanes) {
@@ -293,6 +263,7 @@ static IsaExecute *fast_move(const IsaInstruction *instruction) {
     unsigned bits = instruction->form->bits, to = instruction->destination_count,
              from = instruction->source_count;
     if (bits == 64 && to + from == 3) return to == 2 ? unpack64 : pack64;
+    if (bits == 32 && to == 1 && from == 2) return pack32;
     if (bits > 64 || to + from != 2) return NULL;
     return bits == 1 ? copy_predicate : bits == 64 ? copy64 : copy32;
 }
