@@ -156,7 +156,10 @@ static void free_memory(Allocation *allocation) {
     if (has_two_views(allocation) && allocation->bytes) {
         size_t size = view_size(allocation), lead = view_lead(allocation);
         munmap(allocation->bytes - lead, size);
-        map((void *)(uintptr_t)(allocation->address - lead), size, PROT_NONE, MAP_PRIVATE | MAP_FIXED);
+        // Taking in some of the margins lets the system free its page tables too.
+        size_t margin = (size_t)1 << (SLOT_BITS - 2);
+        map((void *)(uintptr_t)(allocation->address - lead - margin), size + 2 * margin, PROT_NONE,
+            MAP_PRIVATE | MAP_FIXED);
     } else if (allocation->kind != MEMORY_REGISTERED) {
         zeros_free(allocation->bytes, allocation->size);
     }

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "sim/runtime/api.h"
+#include "sim/runtime/events.h"
 #include "sim/runtime/guard.h"
 #include "sim/runtime/order.h"
 #include "sim/runtime/streams.h"
@@ -65,6 +66,7 @@ static json_t *end(void) {
     observation->on = false;
     bool unfinished = !clock_includes(&runtime->order.finished, &runtime->order.issued);
     if (runtime->heap) check_all_edges(runtime);
+    if (!observation->unsupported) event_check_timing(runtime);
     settle(runtime);
     return json_pack("{s:o, s:o, s:o, s:b, s:b, s:b, s:s*}", "findings",
                      findings_to_json(runtime->findings, runtime->settings.describe_stack), "launches",

@@ -21,10 +21,10 @@ typedef struct {
 static CudaError find_event(Runtime *runtime, Handle handle, Event **event) {
     *event = handles_find(&runtime->handles, HANDLE_EVENT, handle);
     if (*event) return CUDA_SUCCESS;
-    return runtime_refuse(
-        runtime, CUDA_INVALID_HANDLE,
-        "Call cudaEventCreate before an event's first use, and cudaEventDestroy after its last.",
-        "the event was never created, or has been destroyed");
+    runtime_refuse(runtime, CUDA_INVALID_HANDLE,
+                   "Call cudaEventCreate before an event's first use, and cudaEventDestroy after its last.",
+                   "the event was never created, or has been destroyed");
+    return CUDA_INVALID_HANDLE;
 }
 
 static CudaError find_for_host(Runtime *runtime, Handle handle, Event **event) {
@@ -164,10 +164,24 @@ CudaError cudaEventElapsedTime(float *milliseconds, Handle start_handle, Handle 
     Event *start, *stop;
     TRY(find_timed(runtime, start_handle, &start));
     TRY(find_timed(runtime, stop_handle, &stop));
-    TRY(poll_query(runtime, &stop->poll, &stop->clock));
-    TRY(poll_query(runtime, &start->poll, &start->clock));
+    CudaError error = poll_query(runtime, &stop->poll, &stop->clock);
+    if (!error) error = poll_query(runtime, &start->poll, &start->clock);
+    runtime->observation.early_timing = error == CUDA_NOT_READY ? runtime_stack(runtime) : NULL;
+    if (error) return error;
     runtime->observation.read_clock = true;
     return ANSWER(milliseconds, (float)((double)(int64_t)(stop->nanoseconds - start->nanoseconds) / 1e6));
+}
+
+void event_check_timing(Runtime *runtime) {
+    if (!runtime->observation.early_timing) return;
+    findings_add(
+        runtime->findings,
+        &(Finding){.kind = FINDING_STREAM_ORDER,
+                   .places = {{0, "this returns cudaErrorNotReady", runtime->observation.early_timing}},
+                   .place_count = 1,
+                   .message = "cudaEventElapsedTime gave no time, because the CPU had not waited for the "
+                              "work before the event.",
+                   .advice = "Call cudaEventSynchronize on the second event first."});
 }
 
 CudaError cudaEventElapsedTime_v2(float *milliseconds, Handle start, Handle stop) {

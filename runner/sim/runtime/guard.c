@@ -43,10 +43,12 @@ static Pages pages_of(const Allocation *allocation) {
     return (Pages){first * size, last > first ? last - first : 0, size};
 }
 
-static void protect(Pages pages, size_t first, size_t count, PageState state) {
+// Fails if the process has too many mappings.
+static bool protect(Pages pages, size_t first, size_t count, PageState state) {
     static const int RIGHTS[] = {
         [PAGE_OPEN] = PROT_READ | PROT_WRITE, [PAGE_READ_ONLY] = PROT_READ, [PAGE_CLOSED] = PROT_NONE};
-    mprotect((void *)(uintptr_t)(pages.base + first * pages.size), count * pages.size, RIGHTS[state]);
+    return mprotect((void *)(uintptr_t)(pages.base + first * pages.size), count * pages.size,
+                    RIGHTS[state]) == 0;
 }
 
 // The offsets in the allocation that a page holds.
@@ -152,9 +154,10 @@ static void end_step(void) {
 static void let_through(Runtime *runtime, Allocation *allocation, uint64_t address, size_t index,
                         void *context) {
     GuardedPage *page = &allocation->usage->pages[index];
-    protect(pages_of(allocation), index, 1, PAGE_OPEN);
-    if (page->steps++ < STEPS_FOR_A_PAGE && runtime->guard.steps++ < STEPS_FOR_A_RUN &&
-        stepping.count < PAGES_IN_A_STEP && signals_step(context, end_step))
+    if (!protect(pages_of(allocation), index, 1, PAGE_OPEN))
+        guard_open(allocation);
+    else if (page->steps++ < STEPS_FOR_A_PAGE && runtime->guard.steps++ < STEPS_FOR_A_RUN &&
+             stepping.count < PAGES_IN_A_STEP && signals_step(context, end_step))
         stepping.addresses[stepping.count++] = address;
     else
         page->state = PAGE_OPEN;
@@ -206,8 +209,7 @@ bool guard_fault(Runtime *runtime, void *pointer, void *context) {
         return false;
     }
     // Another thread has opened the page since the fault.
-    if (page->state == PAGE_OPEN)
-        return mprotect((char *)pointer - address % getpagesize(), 1, PROT_READ | PROT_WRITE) == 0;
+    if (page->state == PAGE_OPEN) return protect(pages_of(allocation), index, 1, PAGE_OPEN);
     Access access = page->state == PAGE_READ_ONLY || signals_is_write(context) ? ACCESS_WRITE : ACCESS_READ;
     Span byte = {.begin = address - allocation->address, .end = address - allocation->address + 1};
     Conflict conflict;
@@ -254,6 +256,7 @@ void guard_inspect_object(Runtime *runtime, const void *address) {
         if (entry->d_tag == DT_STRTAB) names = entry->d_un.d_ptr;
         if (entry->d_tag == DT_STRSZ) size = entry->d_un.d_val;
     }
+    if (!names) return;
     if (names < object->l_addr) names += object->l_addr;
 
     for (const char *name = (const char *)names; (uintptr_t)name < names + size; name += strlen(name) + 1)

@@ -15,7 +15,7 @@ Allocation *memory_find(const Runtime *runtime, uint64_t address);
 // A size of 0 succeeds, and leaves the allocation NULL.
 CudaError memory_allocate(Runtime *runtime, MemoryKind kind, size_t size, Allocation **allocation);
 // Fails the call, with a finding, unless the pointer starts a live allocation that this call may free.
-CudaError memory_check_free(Runtime *runtime, const void *pointer, bool pinned, Allocation **allocation);
+CudaError memory_check_free(Runtime *runtime, const void *pointer, bool pinned, Allocation **found);
 void memory_release(Runtime *runtime, Allocation *allocation);
 void memory_release_all(Runtime *runtime);
 

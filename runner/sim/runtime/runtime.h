@@ -33,6 +33,7 @@ typedef struct {
     bool on, read_clock, truncated;
     json_t *launches, *trace;
     char *unsupported;
+    const HostStack *early_timing; // the latest cudaEventElapsedTime, if it was not ready
 } Observation;
 
 enum { DEVICE_LIMITS = 7 };
@@ -76,6 +77,7 @@ Runtime *runtime_lock(const char *call);
 void runtime_unlock(Runtime **runtime);
 
 // Holds the lock to the end of the scope.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name being declared
 #define LOCK(runtime) Runtime *runtime __attribute__((cleanup(runtime_unlock))) = runtime_lock(__func__)
 
 // Returns from the function if the expression gives an error.

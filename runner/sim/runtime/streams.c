@@ -23,10 +23,10 @@ CudaError stream_look_up(Runtime *runtime, Handle handle, Stream **stream) {
     *stream = handle <= STREAM_LEGACY ? runtime->legacy_stream
                                       : handles_find(&runtime->handles, HANDLE_STREAM, handle);
     if (*stream) return CUDA_SUCCESS;
-    return runtime_refuse(
-        runtime, CUDA_INVALID_HANDLE,
-        "Call cudaStreamCreate before a stream's first use, and cudaStreamDestroy after its last.",
-        "the stream was never created, or has been destroyed");
+    runtime_refuse(runtime, CUDA_INVALID_HANDLE,
+                   "Call cudaStreamCreate before a stream's first use, and cudaStreamDestroy after its last.",
+                   "the stream was never created, or has been destroyed");
+    return CUDA_INVALID_HANDLE;
 }
 
 CudaError stream_find(Runtime *runtime, Handle handle, Stream **stream) {

@@ -87,7 +87,7 @@ static size_t overlay(Use *old, size_t old_count, Spans spans, const Operation *
 
 static void splice(Track *track, size_t first, size_t last, const Use *uses, size_t count) {
     size_t total = track->count - (last - first) + count;
-    if (total > track->capacity) {
+    if (!track->uses || total > track->capacity) {
         track->capacity = total + total / 2;
         track->uses = alloc_resize(track->uses, track->capacity, sizeof(Use));
     }
