@@ -99,7 +99,7 @@ uint64_t bits_bfe(const IsaForm *form, IsaLane *in) {
 
 uint64_t bits_bfi(const IsaForm *form, IsaLane *in) {
     unsigned place = field_number(form, in->c), length = field_number(form, in->d);
-    if (place >= form->bits) return in->b;
+    if (place >= 64) return in->b;
     uint64_t field = bits_mask(length) << place;
     return (in->b & ~field) | (in->a << place & field);
 }

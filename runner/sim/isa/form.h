@@ -131,7 +131,7 @@ bool video_is_supported(const IsaForm *form);
 bool isa_product_decode(IsaDecoder *decoder, const PtxMnemonic *mnemonic, IsaForm *form, unsigned counts[4]);
 
 #define FOR_EACH_LANE(lane, lanes)                                                                           \
-    for (uint32_t left_##lane = (lanes), lane; left_##lane && (lane = __builtin_ctz(left_##lane), true);     \
+    for (uint32_t left_##lane = (lanes), lane; left_##lane && ((lane) = __builtin_ctz(left_##lane), true);   \
          left_##lane &= left_##lane - 1)
 
 // The low `bits` bits, for 0 to 64.
