@@ -1,0 +1,165 @@
+// Modules and their decoded functions: the part of the machine that outlives a launch.
+#pragma once
+
+#include "sim/machine/machine.h"
+#include "sim/observe/counts.h"
+
+// Generic addresses. Those of allocations lie below these windows. Shared addresses are 32-bit offsets
+// into their window; local and parameter addresses are generic as they stand.
+enum { WINDOW_BITS = 56 };
+typedef enum { WINDOW_GLOBAL, WINDOW_SHARED, WINDOW_LOCAL, WINDOW_PARAMETER, WINDOW_FUNCTION } Window;
+#define WINDOW_BASE(window) ((uint64_t)(window) << WINDOW_BITS)
+
+// Each shared array lies in the middle of a slot of its own, so an overrun never reaches the next one.
+enum { SLOT_BITS = 20, SLOT_DYNAMIC = 1, SLOT_RESERVED, SLOT_FIRST_STATIC, SLOT_LIMIT = 1 << 11 };
+#define SLOT_ADDRESS(slot) (((uint64_t)(slot) << SLOT_BITS) + (1 << (SLOT_BITS - 1)))
+
+// Likewise each depth of calls has two areas in the local window: local arrays, then parameters.
+enum { AREA_BITS = 24 };
+#define AREA_ADDRESS(area)                                                                                   \
+    (WINDOW_BASE(WINDOW_LOCAL) + ((uint64_t)(area) << AREA_BITS) + (1 << (AREA_BITS - 1)))
+
+typedef struct Op Op;
+typedef struct Warp Warp;
+typedef struct Frame Frame;
+
+// Returns true if the lanes simply go on to the next instruction.
+typedef bool OpRun(Warp *warp, Op *op, uint32_t lanes);
+
+typedef enum {
+    ROLE_COMPUTE, // destinations follow from sources
+    ROLE_LOAD,    // in these three, sources[0] is the base of the address
+    ROLE_STORE,
+    ROLE_ATOMIC,
+    ROLE_FENCE,
+    ROLE_BARRIER,
+    ROLE_COLLECTIVE,
+    ROLE_BRANCH,
+    ROLE_RETURN,
+    ROLE_TRAP,
+    ROLE_OTHER,
+} Role;
+
+typedef struct Loop {
+    uint32_t first_rank, latch_rank; // lanes that go round wait at the latch for the rest
+    struct Loop *next;               // in its function
+    // The registers that decide the loop's branches; found when first needed.
+    bool sliced;
+    const IsaOperand **slice;
+    size_t slice_count;
+} Loop;
+
+typedef struct {
+    uint64_t offset; // added to the base operand
+    PtxSpace space;
+    bool in_frame; // the offset counts from the local window's area for depth 0
+} Address;
+
+// An instruction of a library function has a Site for each line of the learner's that calls it, and a copy
+// has a second one for its write.
+typedef struct CallerSite {
+    Site site;
+    struct CallerSite *next;
+} CallerSite;
+
+struct Op {
+    OpRun *run;     // NULL if isa.execute does it all
+    Counts *counts; // NULL if it has no line of its own
+    const IsaOperand *guard;
+    IsaInstruction isa; // every op has its operands and class here
+    bool leader;        // control can join here
+    bool simple;        // at most three sources and one destination, whose Unset slots follow
+    uint32_t source_slots[3], destination_slot;
+
+    Role role;
+    uint32_t rank; // in an order where joins follow their branches and exits follow their loops
+    Loop *loop;    // the innermost
+    Op **targets;
+    size_t target_count;
+    bool rejoins;   // a leader of real work outside any loop, in a function with barriers or collectives
+    bool polls;     // a loop around it may be waiting for another thread
+    bool varies;    // it yields a thread's own number
+    bool aggregate; // it may move one piece of a structure
+    bool in_groups; // it comes from cooperative groups
+
+    Address address, second_address;
+    unsigned element_bytes, element_count;
+    int mode; // which variant of its family
+    IsaAtomic atomic;
+    struct Layout *layout; // of a matrix
+    OpRun *perform;        // what a collective does once its lanes have met
+    Site site;
+    CallerSite *caller_sites;
+    const Op *bypassed; // the last op found not to post-dominate this one
+    const PtxInstruction *ptx;
+};
+
+typedef struct Function {
+    const PtxFunction *ptx;
+    Module *module;
+    uint64_t *addresses; // of its variables
+    size_t local_bytes, parameter_bytes, kernel_parameter_bytes;
+    const PtxVariable **shared; // a kernel's own arrays, whose slots follow the module's
+    size_t shared_count;
+    Kernel *kernel;
+    // Set by function_decode.
+    IsaDecoder *decoder;
+    Op *ops; // one for each instruction, then a return
+    size_t op_count;
+    Loop *loops;
+    void **owned;
+    size_t owned_count;
+    Frame *spare_frames; // during a launch
+} Function;
+
+struct Kernel {
+    Function *function;
+    KernelInfo info;
+};
+
+typedef enum { FILE_OTHER, FILE_LEARNER, FILE_LIBRARY, FILE_GROUPS } FileKind;
+
+struct Module {
+    Machine *machine;
+    const PtxModule *ptx;
+    size_t number;
+    uint64_t *addresses; // of its variables
+    Function *functions;
+    const PtxVariable **shared; // by slot, from SLOT_FIRST_STATIC
+    size_t shared_count;
+    FileKind *file_kinds; // as ptx->files
+};
+
+struct Machine {
+    Heap *heap;
+    Findings *findings;
+    const char *source_name;
+    Module **modules;
+    size_t module_count;
+    LineTable lines;
+    uint64_t launch_count;
+    uint64_t cycles; // what clock() reads
+    Allocation *grid_workspace;
+    bool *from_malloc; // by allocation number
+    size_t from_malloc_count, malloc_bytes;
+};
+
+// In the variable's own space; 0 if it has none.
+uint64_t module_address(const Module *module, const PtxVariable *variable);
+uint64_t module_function_address(const Module *module, const PtxFunction *function);
+Function *machine_function_at(const Machine *machine, uint64_t address); // NULL if there is none
+FileKind module_file_kind(const Module *module, uint32_t file);
+void kernel_free(Kernel *kernel);
+
+// An instruction that the machine lacks decodes to an op that stops the launch.
+void function_decode(Function *function);
+void function_free_code(Function *function);
+
+// flow.c
+void flow_rank(Function *function);
+// Whether every way from `from` to the function's end passes `later`.
+bool flow_post_dominates(const Function *function, const Op *later, Op *from);
+
+// purpose.c
+void purpose_find(Function *function);
+void purpose_slice_loop(const Function *function, Loop *loop);

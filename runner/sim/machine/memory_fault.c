@@ -1,0 +1,171 @@
+// Explains addresses that lead nowhere.
+#include "sim/machine/memory.h"
+
+enum {
+    NULL_REACH = 1 << 22, // an address below this came from a null pointer
+    CARD_PAGE = 1 << 21,  // an overrun shorter than this mostly goes unnoticed on a card
+};
+
+typedef enum {
+    FAULT_NULL,
+    FAULT_HOST,
+    FAULT_WILD,
+    FAULT_FREED,
+    FAULT_MISALIGNED,
+    FAULT_GLOBAL,
+    FAULT_FAR,
+    FAULT_SHARED,
+    FAULT_DYNAMIC,
+    FAULT_LOCAL,
+} MemoryFault;
+
+static const char index_advice[] =
+    "Compare the index with the length before using it. A grid is rounded up to "
+    "whole blocks, so its last threads often have no element.";
+
+static const struct {
+    FindingKind kind;
+    LaunchStatus status;
+    const char *advice;
+} faults[] = {
+    [FAULT_NULL] =
+        {FINDING_OUT_OF_BOUNDS, LAUNCH_ILLEGAL_ADDRESS,
+         "Check that the pointer was allocated before the launch, and that the allocation succeeded."},
+    [FAULT_HOST] =
+        {FINDING_HOST_POINTER, LAUNCH_ILLEGAL_ADDRESS,
+         "A kernel cannot reach memory from malloc, new, std::vector or the CPU's stack. Pass a copy made "
+         "with cudaMalloc and cudaMemcpy, or use managed memory. In a lambda, capture by value."},
+    [FAULT_WILD] =
+        {FINDING_OUT_OF_BOUNDS, LAUNCH_ILLEGAL_ADDRESS,
+         "Check how the pointer and the index are computed: one may be unset, negative or overflowed."},
+    [FAULT_FREED] =
+        {FINDING_OUT_OF_BOUNDS, LAUNCH_DONE,
+         "Free a buffer only after its last use. A pointer into a vector dies with the vector, and when "
+         "the vector grows."},
+    [FAULT_MISALIGNED] =
+        {FINDING_MISALIGNED, LAUNCH_MISALIGNED_ADDRESS,
+         "An access must start at a multiple of its own size. Handle the elements before the first "
+         "aligned one singly, and keep rows a multiple of that size long."},
+    [FAULT_GLOBAL] = {FINDING_OUT_OF_BOUNDS, LAUNCH_DONE, index_advice},
+    [FAULT_FAR] = {FINDING_OUT_OF_BOUNDS, LAUNCH_ILLEGAL_ADDRESS, index_advice},
+    [FAULT_SHARED] =
+        {FINDING_OUT_OF_BOUNDS, LAUNCH_DONE,
+         "Index shared memory by the thread's place in its block, and make the array large enough for "
+         "the block and any halo."},
+    [FAULT_DYNAMIC] = {FINDING_OUT_OF_BOUNDS, LAUNCH_DONE,
+                       "The size of extern __shared__ memory is the launch's third value, in bytes: "
+                       "<<<blocks, threads, threads * sizeof(float)>>>."},
+    [FAULT_LOCAL] = {FINDING_OUT_OF_BOUNDS, LAUNCH_DONE,
+                     "Compare the index with the length of the local array."},
+};
+
+char *memory_describe(Warp *warp, uint64_t address, unsigned size) {
+    Allocation *allocation = heap_find(warp->launch->machine->heap, address);
+    if (allocation) {
+        const Watched buffer = {.allocation = allocation};
+        return naming_element(&buffer, (int64_t)(address - allocation->address), size);
+    }
+    const Region *region = region_find(warp, address);
+    if (region && region->watched)
+        return naming_element(region->watched, (int64_t)(address - region->base), size);
+    if (address >> WINDOW_BITS == WINDOW_LOCAL) {
+        int64_t offset = (int64_t)(address % (1 << AREA_BITS)) - (1 << (AREA_BITS - 1));
+        return alloc_format("byte %lld of its local arrays", (long long)offset);
+    }
+    if (region)
+        return alloc_format("byte %lld of the kernel's arguments", (long long)(address - region->base));
+    return alloc_format("address 0x%llx", (unsigned long long)address);
+}
+
+static MemoryFault classify(const Allocation *allocation, const Region *region, uint64_t address,
+                            unsigned size) {
+    if (allocation && allocation->freed) return FAULT_FREED;
+    if (!region && address + NULL_REACH < 2ull * NULL_REACH) return FAULT_NULL;
+    if (!region) return address >> 48 ? FAULT_WILD : FAULT_HOST;
+    uint64_t offset = address - region->base;
+    if (address % size && offset < region->size) return FAULT_MISALIGNED;
+    if (allocation) return offset + CARD_PAGE < region->size + 2ull * CARD_PAGE ? FAULT_GLOBAL : FAULT_FAR;
+    if (region->window != WINDOW_SHARED) return FAULT_LOCAL;
+    return (uint32_t)region->base == SLOT_ADDRESS(SLOT_DYNAMIC) ? FAULT_DYNAMIC : FAULT_SHARED;
+}
+
+static char *describe_extent(const Region *region, uint64_t address, unsigned size) {
+    const Allocation *allocation = region->watched ? region->watched->allocation : NULL;
+    uint64_t offset = address - region->base;
+    if ((int64_t)offset < 0) return alloc_format("which lies before its start");
+    if (offset < region->size)
+        return alloc_format("but only %llu of those %u bytes lie inside it",
+                            (unsigned long long)(region->size - offset), size);
+    size_t unit = allocation && allocation->element_size ? allocation->element_size : size;
+    if (!region->watched || region->size < unit)
+        return alloc_format("but there are only %zu bytes", region->size);
+    return alloc_format("but the last element is number %zu", region->size / unit - 1);
+}
+
+static char *describe_fault(MemoryFault fault, const Region *region, uint64_t address, unsigned size) {
+    switch (fault) {
+    case FAULT_NULL: return alloc_format("which comes from a null pointer");
+    case FAULT_HOST: return alloc_format("which is not GPU memory and is most likely the CPU's");
+    case FAULT_WILD: return alloc_format("which belongs to no buffer");
+    case FAULT_FREED: return alloc_format("which has been freed");
+    case FAULT_MISALIGNED:
+        return alloc_format(
+            "but an access of %u bytes must start at a multiple of %u, and this is %u past one", size, size,
+            (unsigned)(address % size));
+    default: return describe_extent(region, address, size);
+    }
+}
+
+static const char *verb(const Site *site) {
+    return site->kind == ACCESS_READ ? "reads" : site->kind == ACCESS_WRITE ? "writes" : "updates";
+}
+
+bool memory_fault(Warp *warp, const Transfer *transfer, unsigned lane) {
+    Launch *launch = warp->launch;
+    uint64_t address = transfer->addresses[lane];
+    const Allocation *allocation = heap_find(launch->machine->heap, address);
+    const Region *region = region_find(warp, address);
+    MemoryFault fault = classify(allocation, region, address, transfer->size);
+    Finding finding = {.kind = faults[fault].kind,
+                       .variant = (int)fault,
+                       .places = {{.line = transfer->site->line}},
+                       .place_count = 1};
+    if (fault == FAULT_FREED && allocation->freed_at)
+        finding.places[finding.place_count++] = (Place){0, "the buffer was freed here", allocation->freed_at};
+    if (fault == FAULT_DYNAMIC || fault == FAULT_HOST)
+        finding.places[finding.place_count++] = (Place){0, "the kernel was launched here", NULL};
+    naming_add_allocation(&finding, allocation);
+    if (!findings_repeat(launch->machine->findings, &finding)) {
+        AUTO_FREE char *thread = naming_thread(&launch->shape, warp_thread(warp, lane));
+        AUTO_FREE char *element = memory_describe(warp, address, transfer->size);
+        AUTO_FREE char *trouble = describe_fault(fault, region, address, transfer->size);
+        AUTO_FREE char *message =
+            alloc_format("Thread %s %s %s, %s.", thread, verb(transfer->site), element, trouble);
+        finding.message = message;
+        finding.advice = faults[fault].advice;
+        findings_add(launch->machine->findings, &finding);
+    }
+    return faults[fault].status == LAUNCH_DONE || launch_stop(launch, faults[fault].status);
+}
+
+void memory_report_in_flight(Warp *warp, const Transfer *transfer, unsigned lane, const Origin *copy) {
+    Launch *launch = warp->launch;
+    Finding finding = {
+        .kind = FINDING_RACE,
+        .places = {{copy->line, "the copy starts here", NULL},
+                   {transfer->site->line, "its target is read here", NULL}},
+        .place_count = 2,
+        .advice = "Commit the copy and wait for it, then call __syncthreads() if other threads read the "
+                  "data. A wait "
+                  "that lets the newest N groups go on covers only the older ones.",
+    };
+    if (findings_repeat(launch->machine->findings, &finding)) return;
+    AUTO_FREE char *reader = naming_thread(&launch->shape, warp_thread(warp, lane));
+    AUTO_FREE char *writer = naming_thread(&launch->shape, copy->thread);
+    AUTO_FREE char *element = memory_describe(warp, transfer->addresses[lane], transfer->size);
+    AUTO_FREE char *message = alloc_format(
+        "Thread %s reads %s before thread %s has waited for its asynchronous copy to that place.", reader,
+        element, writer);
+    finding.message = message;
+    findings_add(launch->machine->findings, &finding);
+}

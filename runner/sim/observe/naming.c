@@ -1,0 +1,70 @@
+#include "sim/observe/naming.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+
+static char *coordinates(const uint32_t extent[3], uint32_t index) {
+    uint32_t x = index % extent[0], y = index / extent[0] % extent[1], z = index / extent[0] / extent[1];
+    if (extent[2] > 1) return alloc_format("(%u, %u, %u)", x, y, z);
+    return extent[1] > 1 ? alloc_format("(%u, %u)", x, y) : alloc_format("%u", x);
+}
+
+char *naming_thread(const Shape *shape, uint32_t thread) {
+    AUTO_FREE char *within = coordinates(shape->block, thread % (1 << RANK_BITS));
+    AUTO_FREE char *block = coordinates(shape->grid, thread >> RANK_BITS);
+    return alloc_format("%s of block %s", within, block);
+}
+
+char *naming_element(const Watched *buffer, int64_t offset, unsigned access_size) {
+    const Allocation *allocation = buffer->allocation;
+    int64_t unit = access_size, index = (offset < 0 ? offset - unit + 1 : offset) / unit;
+    if (!allocation && offset == 0 && buffer->size == access_size)
+        return alloc_format("shared `%s`", buffer->name);
+    if (!allocation) return alloc_format("shared `%s[%lld]`", buffer->name, (long long)index);
+    if (allocation->name && !allocation->element_size) {
+        if (offset == 0 && allocation->size == access_size) return heap_describe(allocation);
+        return alloc_format("`%s[%lld]`", allocation->name, (long long)index);
+    }
+    if (allocation->name) return heap_describe_at(allocation, allocation->address + offset);
+    AUTO_FREE char *whole = heap_describe(allocation);
+    return alloc_format("element %lld (byte %lld) of %s", (long long)index, (long long)offset, whole);
+}
+
+void naming_add_allocation(Finding *finding, const Allocation *allocation) {
+    if (!allocation || allocation->name || !allocation->allocated_at) return;
+    if (finding->place_count == FINDING_MAX_PLACES) return;
+    finding->places[finding->place_count++] =
+        (Place){0, "the buffer was allocated here", allocation->allocated_at};
+}
+
+// source-name: length identifier. Returns what follows it, or NULL if there is none.
+static const char *source_name(const char *at, const char **start) {
+    if (!isdigit((unsigned char)*at)) return NULL;
+    char *name;
+    size_t length = strtoul(at, &name, 10);
+    *start = name;
+    return length && strnlen(name, length) == length ? name + length : NULL;
+}
+
+// local-name: Z function E source-name [_ digit]. The function's part is hard to skip, so look from the end.
+static char *local_name(const char *mangled) {
+    for (const char *at = mangled + strlen(mangled); at > mangled; at--) {
+        const char *start, *end = at[-1] == 'E' ? source_name(at, &start) : NULL;
+        if (end && (!*end || *end == '_' || *end == '$')) return alloc_substring(start, end - start);
+    }
+    return alloc_string(mangled);
+}
+
+char *naming_demangle(const char *mangled) {
+    if (string_starts_with(mangled, "_ZZ")) return local_name(mangled);
+    if (!string_starts_with(mangled, "_Z")) return alloc_string(mangled);
+    bool nested = mangled[2] == 'N';
+    const char *at = mangled + 2 + nested, *start = NULL, *end = NULL;
+    for (const char *next, *name; (next = source_name(at + (*at == 'L'), &name)); at = next) {
+        start = name, end = next;
+        if (!nested) break;
+    }
+    return start ? alloc_substring(start, end - start) : alloc_string(mangled);
+}
