@@ -20,10 +20,18 @@ void clock_join(Clock *clock, const Clock *other) {
         if (clock->ticks[i] < other->ticks[i]) clock->ticks[i] = other->ticks[i];
 }
 
+static size_t shortest_timeline(const Clock *issued) {
+    size_t shortest = 0;
+    for (size_t i = 1; i < issued->count; i++)
+        if (issued->ticks[i] < issued->ticks[shortest]) shortest = i;
+    return shortest;
+}
+
 Moment clock_advance(Clock *clock, Clock *issued) {
     size_t timeline = 0;
     while (timeline < issued->count && !clock_covers(clock, (Moment){timeline, issued->ticks[timeline]}))
         timeline++;
+    if (timeline == TIMELINE_LIMIT) timeline = shortest_timeline(issued);
     widen(issued, timeline + 1);
     widen(clock, timeline + 1);
     clock->ticks[timeline] = ++issued->ticks[timeline];

@@ -7,6 +7,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// Past this an operation joins a timeline that it need not follow. That can hide a clash, but not invent one.
+enum { TIMELINE_LIMIT = 128 };
+
 typedef struct {
     size_t timeline;
     uint64_t tick; // from 1
