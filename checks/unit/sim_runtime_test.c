@@ -292,6 +292,31 @@ START_TEST(graph_nodes_need_an_edge) {
 }
 END_TEST
 
+START_TEST(an_executable_graph_can_be_changed_node_by_node) {
+    Handle graph, child, executable, set, nested, write;
+    char *at = managed;
+    KernelParameters kernel = {&POKE, {1, 1, 1}, {1, 1, 1}, .arguments = (void *[]){&at}};
+    register_poke(0);
+    cudaStreamBeginCapture(streams[1], CAPTURE_GLOBAL);
+    cudaMemcpyAsync(pinned, managed, 8, ANY_DIRECTION, streams[1]);
+    cudaStreamEndCapture(streams[1], &child);
+    cudaGraphCreate(&graph, 0);
+    cudaGraphAddMemsetNode(&set, graph, NULL, 0, &(FillParameters){managed, 0, 0x01020304, 4, 2, 1});
+    cudaGraphAddKernelNode(&write, graph, &set, 1, &kernel);
+    cudaGraphAddChildGraphNode(&nested, graph, &write, 1, child);
+    cudaGraphInstantiate(&executable, graph, 0);
+    cudaGraphLaunch(executable, streams[2]);
+    expect(NULL, NULL);
+    ck_assert_mem_eq(pinned, "*\0\0\0\4\3\2\1", 8);
+    at += 4;
+    cudaGraphExecKernelNodeSetParams(executable, write, &kernel);
+    cudaGraphNodeSetEnabled(executable, set, 0);
+    cudaGraphLaunch(executable, streams[2]);
+    expect(NULL, NULL);
+    ck_assert_mem_eq(pinned, "*\0\0\0*\0\0\0", 8);
+}
+END_TEST
+
 START_TEST(pool_memory_belongs_to_its_stream) {
     void *scratch;
     cudaMallocAsync(&scratch, 64, streams[1]);
@@ -412,6 +437,7 @@ SUITE(sim_runtime) {
     tcase_add_test(tests, a_time_that_was_not_ready_must_be_asked_for_again);
     tcase_add_test(tests, a_host_function_follows_only_its_own_stream);
     tcase_add_test(tests, graph_nodes_need_an_edge);
+    tcase_add_test(tests, an_executable_graph_can_be_changed_node_by_node);
     tcase_add_test(tests, pool_memory_belongs_to_its_stream);
     tcase_add_test(tests, stray_host_accesses_are_named);
     tcase_add_test(tests, wrong_calls_get_their_kind);

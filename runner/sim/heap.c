@@ -328,9 +328,16 @@ const char *heap_kind_name(MemoryKind kind) {
     return NAMES[kind];
 }
 
+static const char *article_for(size_t number) {
+    while (number >= 1000) number /= 1000;
+    bool vowel = number == 8 || number == 11 || number == 18 || number / 10 == 8 || number / 100 == 8;
+    return vowel ? "an" : "a";
+}
+
 char *heap_describe(const Allocation *allocation) {
     if (allocation->name) return alloc_format("`%s`", allocation->name);
-    return alloc_format("a %zu-byte %s buffer", allocation->size, heap_kind_name(allocation->kind));
+    return alloc_format("%s %zu-byte %s buffer", article_for(allocation->size), allocation->size,
+                        heap_kind_name(allocation->kind));
 }
 
 char *heap_describe_at(const Allocation *allocation, uint64_t address) {

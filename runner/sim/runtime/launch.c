@@ -17,7 +17,11 @@ enum {
 // <<<...>>> is pushed before the arguments are evaluated, and they may launch kernels themselves.
 static _Thread_local struct {
     LaunchConfiguration items[NESTED_LAUNCHES];
+    const HostStack *stacks[NESTED_LAUNCHES];
     size_t count;
+    // The launch itself comes from a stub that bears the line of the kernel, so it takes the stack of the
+    // push.
+    const HostStack *popped;
 } pushed;
 
 static CudaError refuse(Runtime *runtime, const Launch *launch, CudaError code, const char *advice,
@@ -206,6 +210,7 @@ unsigned __cudaPushCallConfiguration(Dim3 grid, Dim3 block, size_t shared_bytes,
     LOCK(runtime);
     if (pushed.count == NESTED_LAUNCHES)
         runtime_give_up(runtime, "launches nested more than %d deep", NESTED_LAUNCHES);
+    pushed.stacks[pushed.count] = runtime->findings ? runtime_stack(runtime) : NULL;
     pushed.items[pushed.count++] =
         (LaunchConfiguration){.grid = grid, .block = block, .shared_bytes = shared_bytes, .stream = stream};
     return 0;
@@ -219,6 +224,7 @@ CudaError __cudaPopCallConfiguration(Dim3 *grid, Dim3 *block, size_t *shared_byt
                                         .advice = "Launch it with <<<blocks, threads>>>."},
                               "A kernel was called like an ordinary function.");
     const LaunchConfiguration *top = &pushed.items[--pushed.count];
+    pushed.popped = pushed.stacks[pushed.count];
     *grid = top->grid;
     *block = top->block;
     *shared_bytes = top->shared_bytes;
@@ -238,7 +244,10 @@ CudaError cudaGetKernel(const void **kernel, const void *host) {
 
 CudaError cudaLaunchKernel(const void *host, Dim3 grid, Dim3 block, void **arguments, size_t shared_bytes,
                            Handle stream) {
-    ENTER(runtime);
+    LOCK(runtime);
+    runtime->stack = pushed.popped;
+    pushed.popped = NULL;
+    TRY(runtime_check(runtime));
     return submit(runtime, host, arguments,
                   (Launch){.grid = grid, .block = block, .shared_bytes = shared_bytes}, stream);
 }
