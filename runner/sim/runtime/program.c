@@ -19,6 +19,7 @@ struct Program {
     const void *fatbin; // NULL once the object is unloaded
     PtxModule *ptx;
     Module *module;
+    Error error; // why it could not be loaded
     Function **functions;
     size_t function_count;
     Variable *variables;
@@ -39,12 +40,11 @@ static void bind_variable(Runtime *runtime, Program *program, Variable *variable
 
 static void load(Runtime *runtime, Program *program) {
     if (program->module) return;
-    Error error = {0};
     FatbinPtx source;
-    if (!fatbin_find_ptx(program->fatbin, runtime->settings.architecture, &source, &error))
-        runtime_give_up(runtime, "%s", error.message);
-    program->ptx = ptx_parse(source.text, source.length, &error);
-    if (!program->ptx) runtime_give_up(runtime, "PTX that it cannot read: %s", error.message);
+    if (!fatbin_find_ptx(program->fatbin, runtime->settings.architecture, &source, &program->error))
+        runtime_give_up(runtime, "%s", program->error.message);
+    program->ptx = ptx_parse(source.text, source.length, &program->error);
+    if (!program->ptx) runtime_give_up(runtime, "PTX that it cannot read: %s", program->error.message);
     program->module = machine_load(runtime->machine, program->ptx);
     if (!program->module) runtime_give_up(runtime, "more than %zu GiB of variables", HEAP_LIMIT >> 30);
     for (size_t i = 0; i < program->variable_count; i++)

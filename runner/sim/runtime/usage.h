@@ -10,7 +10,7 @@ typedef enum { ACCESS_READ, ACCESS_WRITE, ACCESS_ATOMIC } Access;
 typedef struct {
     Moment moment;
     const char *call;
-    const char *kernel; // NULL unless it is a launch
+    const char *kernel; // NULL unless it launches a kernel of the program's own
     const char *verb;   // what it does to memory, if that is neither to read nor to write
     const HostStack *stack;
     unsigned stream;

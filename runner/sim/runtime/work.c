@@ -43,7 +43,11 @@ void work_free(Work *work) {
 const Operation *work_begin(Runtime *runtime, const Work *work, Turn turn) {
     Operation operation = {
         .call = work->call, .stack = work->stack, .stream = turn.stream, .in_graph = turn.in_graph};
-    if (work->kind == WORK_KERNEL) operation.kernel = kernel_info(work->launch.function->kernel)->name;
+    if (work->kind == WORK_KERNEL) {
+        const KernelInfo *info = kernel_info(work->launch.function->kernel);
+        operation.call = "a library algorithm";
+        operation.kernel = info->library ? NULL : info->name;
+    }
     if (work->kind == WORK_ALLOCATE) operation.verb = "allocates";
     if (work->kind == WORK_FREE) operation.verb = "frees";
     return order_begin(runtime, turn.clock, operation);
