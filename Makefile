@@ -11,7 +11,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wfo
 PREPROCESS = -std=gnu11 -D_GNU_SOURCE -DCUDALAB_VERSION='"$(VERSION)"' -Irunner -Isupport -Ichecks \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags $(PACKAGES)))
 COMPILE = $(CC) $(PREPROCESS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) $(SANITIZE) -fPIC -fvisibility=hidden -MMD -MP
-LINK = $(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS)
+LINK = $(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -Wl,-rpath,'$$ORIGIN'
 
 sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(call sources,$(1)))

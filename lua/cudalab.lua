@@ -28,6 +28,7 @@
 ---@field lanes? integer how many numbers the struct holds
 ---@field scratch? boolean `solve` may leave anything in it
 ---@field unordered? boolean any order of the expected values is right
+---@field starts_on_host? boolean a benchmark leaves this managed memory with the CPU
 ---@field tolerance? Tolerance
 
 ---What a rule or a diagnosis is given. docs/observations.md describes `launches` and `trace`.
@@ -73,6 +74,7 @@
 ---@field cases Values[] largest first; the first that fits the card is used
 ---@field bytes? Formula the least traffic the task needs
 ---@field flops? Formula
+---@field sweep? boolean time every case, and show a table
 ---@field baselines? Baseline[]
 ---@field medals? {gold: number, silver: number, bronze: number} shares of the solution's speed
 
@@ -90,7 +92,7 @@
 ---@field wrong? Answer[]
 ---@field honest? Answer[] other answers that must pass
 ---@field benchmark? Benchmark
----@field needs? {gpu?: boolean, architecture?: integer, libraries?: string[]}
+---@field needs? {gpu?: boolean, architecture?: integer, libraries?: {name: string, header: string, install: string}[]}
 
 local formula = require "cudalab.formula"
 
@@ -211,9 +213,10 @@ end
 
 ---A baseline that g++ -O2 builds for one CPU thread. Thrust in it runs on its CPU back end.
 ---@param file string beside the solution
+---@param name? string what it uses, such as "std::sort"
 ---@return Baseline
-function lab.cpu(file)
-  return { role = "cpu", label = "CPU, 1 thread, -O2", file = file }
+function lab.cpu(file, name)
+  return { role = "cpu", label = (name or "CPU") .. ", 1 thread, -O2", file = file }
 end
 
 ---@param label string such as "cub::DeviceReduce"
@@ -229,6 +232,14 @@ end
 ---@return Baseline
 function lab.rung(label, file)
   return { role = "rung", label = label, file = file, from = not file and label or nil }
+end
+
+---The solution with edits, as a baseline.
+---@param label string
+---@param edits string[][]
+---@return Baseline
+function lab.variant(label, edits)
+  return { role = "rung", label = label, edits = edits }
 end
 
 return lab

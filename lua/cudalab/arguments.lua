@@ -49,7 +49,7 @@ function arguments.parse(given)
   cpp_type = cpp_type:gsub("%s+$", "")
   local bare, constant = cpp_type:gsub("^const%s+", "")
   local container, item = bare:match "^([%w_:]+)%s*<%s*(.-)%s*>%s*&$"
-  local argument = { name = name, type = cpp_type, unordered = given.unordered }
+  local argument = { name = name, type = cpp_type, unordered = given.unordered, starts_on_host = given.starts_on_host }
   if container then
     argument.form, argument.container, argument.memory = "vector", container, CONTAINERS[container]
   elseif bare:find "%*$" then

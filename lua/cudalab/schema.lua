@@ -30,7 +30,8 @@ local SHAPES = {
     arguments = { "!list", {
       "!string",
       size = FORMULA, columns = FORMULA, fill = "table function", memory = "string", element = "string",
-      lanes = "number", scratch = "boolean", unordered = "boolean", tolerance = TOLERANCE,
+      lanes = "number", scratch = "boolean", unordered = "boolean", starts_on_host = "boolean",
+      tolerance = TOLERANCE,
     } },
     returns = "string",
     cases = { "!list", "table" },
@@ -43,11 +44,14 @@ local SHAPES = {
     wrong = { "list", ANSWER },
     honest = { "list", ANSWER },
     benchmark = { "table", {
-      cases = { "!list", "table" }, bytes = FORMULA, flops = FORMULA,
-      baselines = { "list", { role = "!string", label = "!string", file = "string", from = "string" } },
+      cases = { "!list", "table" }, bytes = FORMULA, flops = FORMULA, sweep = "boolean",
+      baselines = { "list", { role = "!string", label = "!string", file = "string", from = "string", edits = "table" } },
       medals = { "table", { gold = "!number", silver = "!number", bronze = "!number" } },
     } },
-    needs = { "table", { gpu = "boolean", architecture = "number", libraries = { "list", "string" } } },
+    needs = { "table", {
+      gpu = "boolean", architecture = "number",
+      libraries = { "list", { name = "!string", header = "!string", install = "!string" } },
+    } },
   },
 }
 

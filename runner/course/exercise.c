@@ -37,6 +37,7 @@ static void read_benchmark(Exercise *exercise, const json_t *benchmark) {
     const json_t *medals = json_object_get(benchmark, "medals");
     exercise->benchmark_case_count = field_integer(benchmark, "case_count");
     exercise->baselines = answers_from(json_object_get(benchmark, "baselines"), "label");
+    exercise->sweeps = field_flag(benchmark, "sweep");
     exercise->gold = field_number(medals, "gold");
     exercise->silver = field_number(medals, "silver");
     exercise->bronze = field_number(medals, "bronze");
@@ -51,7 +52,7 @@ bool exercise_load(Exercise *exercise, Error *error) {
     exercise->title = field_string(description, "title");
     exercise->case_count = field_integer(description, "case_count");
     exercise->hints = strings_from(json_object_get(description, "hints"));
-    exercise->libraries = strings_from(json_object_get(needs, "libraries"));
+    exercise->libraries = json_object_get(needs, "libraries");
     exercise->needs_gpu = field_flag(needs, "gpu");
     exercise->architecture = (int)field_integer(needs, "architecture");
     exercise->has_rules = field_flag(description, "has_rules");
@@ -76,7 +77,6 @@ void exercise_release(Exercise *exercise) {
     free(exercise->honest.items);
     free(exercise->baselines.items);
     strings_free(&exercise->hints);
-    strings_free(&exercise->libraries);
     json_decref(exercise->description);
 }
 

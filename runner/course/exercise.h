@@ -33,10 +33,12 @@ typedef struct {
     const char *title;
     Signature signature;
     size_t case_count, benchmark_case_count;
-    Strings hints, libraries;
+    Strings hints;
+    const json_t *libraries; // each with a name, a header, and how to install it
     bool needs_gpu, has_rules;
     int architecture; // the least it needs, such as 80; 0 for any
     Answers wrong, honest, baselines;
+    bool sweeps; // every benchmark case is timed, not only the largest that fits
     double gold, silver, bronze;
 } Exercise;
 

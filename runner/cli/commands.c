@@ -1,0 +1,111 @@
+#include "cli/commands.h"
+
+#include <string.h>
+
+#include "ui/console.h"
+#include "ui/table.h"
+
+#define RUNNING (TAKES(BACKEND) | TAKES(TIMEOUT) | TAKES(JSON))
+#define CHECKING (RUNNING | TAKES(FILE) | TAKES(SEED))
+static const unsigned ALWAYS = TAKES(COURSE) | TAKES(HELP) | TAKES(VERSION);
+
+// The first is what a bare `cudalab` does.
+static const CliCommand COMMANDS[] = {
+    {"next", "[ID]", 0, 1, TAKES(TRACK), "open the first unsolved exercise, or ID", command_next},
+    {"check", "[ID]", 0, 1, CHECKING | TAKES(NO_TIMING) | TAKES(ALL),
+     "check your answer and, on a GPU, time it", command_check},
+    {"hint", "[ID]", 0, 1, 0, "show one more hint", command_hint},
+    {"solution", "[ID]", 0, 1, TAKES(YES), "show the model solution", command_solution},
+    {"list", "", 0, 0, TAKES(JSON), "show the course and your progress", command_list},
+    {"path", "[ID]", 0, 1, 0, "print the path of your file", command_path},
+    {"skip", "[ID]", 0, 1, 0, "leave an exercise for later", command_skip},
+    {"reset", "[ID]", 0, 1, TAKES(YES), "start an exercise again; your file is kept as a backup",
+     command_reset},
+    {"bench", "[ID]", 0, 1, CHECKING, "time your answer against the CPU, the solution and the library",
+     command_bench},
+    {"run", "FILE.cu", 1, 1, RUNNING, "run any program that has a main(), and look for mistakes",
+     command_run},
+    {"doctor", "", 0, 0, 0, "test this machine's set-up, and say how to mend it", command_doctor},
+    {"author verify", "[ID...]", 0, SIZE_MAX,
+     TAKES(BACKEND) | TAKES(SEED) | TAKES(JOBS) | TAKES(ONLY_SOLUTIONS),
+     "prove that solutions pass, and that starters and wrong answers do not", command_author_verify},
+};
+
+static const CliCommand *find(Context *context) {
+    const Strings *words = &context->options.words;
+    if (!words->count) return &COMMANDS[0];
+    AUTO_FREE char *both = alloc_format("%s %s", words->items[0], words->count > 1 ? words->items[1] : "");
+    const CliCommand *nearest = NULL;
+    size_t least_distance = SIZE_MAX;
+    for (const CliCommand *command = COMMANDS; command < COMMANDS + COUNT_OF(COMMANDS); command++) {
+        size_t length = strchr(command->name, ' ') ? 2 : 1;
+        size_t distance = string_distance(length == 2 ? both : words->items[0], command->name);
+        if (distance && string_starts_with(command->name, words->items[0])) distance = 1;
+        if (distance < least_distance) nearest = command, least_distance = distance;
+        if (distance) continue;
+        context->arguments = words->items + length;
+        context->argument_count = words->count - length;
+        return command;
+    }
+    error_usage(&context->error,
+                "there is no command '%.60s'. The nearest is '%s'; `cudalab --help` lists them all.",
+                words->items[0], nearest->name);
+    return NULL;
+}
+
+const CliCommand *commands_select(Context *context) {
+    const CliCommand *command = find(context);
+    if (!command || context->options.given[OPTION_HELP]) return command;
+    for (int i = 0; i < OPTION_COUNT; i++) {
+        if (!context->options.given[i] || (command->options | ALWAYS) >> i & 1) continue;
+        error_usage(&context->error, "`cudalab %s` does not take --%s", command->name, OPTION_INFO[i].flag);
+        return NULL;
+    }
+    if (context->argument_count >= command->least && context->argument_count <= command->most) return command;
+    error_usage(&context->error, "usage: cudalab %s %s", command->name, command->arguments);
+    return NULL;
+}
+
+static void list_options(Page *page, unsigned options) {
+    Table table = {0};
+    for (int i = 0; i < OPTION_COUNT; i++) {
+        if (!(options >> i & 1)) continue;
+        table_row(&table);
+        table_text(&table, STYLE_CODE, "--%s %s", OPTION_INFO[i].flag,
+                   OPTION_INFO[i].value ? OPTION_INFO[i].value : "");
+        page_add_prose(page, table_cell(&table), STYLE_PLAIN, OPTION_INFO[i].help);
+    }
+    page_blank(page);
+    table_draw(&table, page, 2);
+}
+
+static void list_commands(Page *page) {
+    Table table = {0};
+    for (const CliCommand *command = COMMANDS; command < COMMANDS + COUNT_OF(COMMANDS); command++) {
+        table_row(&table);
+        table_text(&table, STYLE_CODE, "%s %s", command->name, command->arguments);
+        table_text(&table, STYLE_PLAIN, "%s", command->summary);
+    }
+    page_blank(page);
+    table_draw(&table, page, 2);
+}
+
+void commands_print_help(const CliCommand *command) {
+    Page page = console_page(stdout);
+    if (command) {
+        page_say(&page, 0, STYLE_STRONG, "Usage: cudalab %s %s", command->name, command->arguments);
+        page_say(&page, 2, STYLE_PLAIN, "%s", command->summary);
+        list_options(&page, command->options | TAKES(COURSE));
+    } else {
+        page_say(&page, 0, STYLE_STRONG, "Usage: cudalab COMMAND [OPTIONS]");
+        page_say(&page, 0, STYLE_PLAIN, "Learn CUDA from the top down. Begin with `cudalab next`.");
+        list_commands(&page);
+        list_options(&page, ALWAYS);
+        page_blank(&page);
+        page_say(&page, 0, STYLE_PLAIN,
+                 "Without an ID, a command means the exercise that you last opened or checked. Exit "
+                 "status: 0 passed, 1 not passed, 2 wrong usage, 3 the machine or the lesson is at fault, or "
+                 "nothing could verify the answer.");
+    }
+    console_print(stdout, &page);
+}

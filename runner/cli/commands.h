@@ -1,0 +1,30 @@
+// Every command. One that fails sets context->error, which then decides the exit status.
+#pragma once
+
+#include "cli/context.h"
+
+typedef struct {
+    const char *name; // one word or two
+    const char *arguments;
+    size_t least, most; // arguments
+    unsigned options;   // besides those that every command takes
+    const char *summary;
+    Exit (*run)(Context *context);
+} CliCommand;
+
+// Finds the command, points the context at its arguments, and refuses what it does not take.
+const CliCommand *commands_select(Context *context);
+void commands_print_help(const CliCommand *command); // NULL: for all of them
+
+Exit command_next(Context *context);
+Exit command_list(Context *context);
+Exit command_path(Context *context);
+Exit command_hint(Context *context);
+Exit command_solution(Context *context);
+Exit command_skip(Context *context);
+Exit command_reset(Context *context);
+Exit command_check(Context *context);
+Exit command_bench(Context *context);
+Exit command_run(Context *context);
+Exit command_doctor(Context *context);
+Exit command_author_verify(Context *context);

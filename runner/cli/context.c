@@ -1,0 +1,110 @@
+#include "cli/context.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "ui/console.h"
+
+bool context_open_course(Context *context) {
+    if (!context->course)
+        context->course = course_open(context->options.given[OPTION_COURSE], &context->error);
+    return context->course != NULL;
+}
+
+static bool follow_track(Context *context) {
+    const char *asked = context->options.given[OPTION_TRACK],
+               *kept = progress_setting(&context->workspace, "track");
+    if (asked)
+        return (strcmp(asked, "all") == 0 || course_follow_track(context->course, asked, &context->error)) &&
+               progress_set(&context->workspace, "track", asked, &context->error);
+    Error of_another_course = {0};
+    if (kept) course_follow_track(context->course, kept, &of_another_course);
+    error_clear(&of_another_course);
+    return true;
+}
+
+bool context_open_workspace(Context *context) {
+    if (context->workspace.progress) return true;
+    bool ok = context_open_course(context) && workspace_open(&context->workspace, &context->error) &&
+              follow_track(context);
+    context_print_notices(context);
+    return ok;
+}
+
+bool context_open_lab(Context *context) {
+    if (context->lab_is_open) return true;
+    lab_free(&context->lab);
+    return context->lab_is_open = lab_open(&context->lab, context->options.backend, &context->error);
+}
+
+void context_free(Context *context) {
+    course_free(context->course);
+    workspace_free(&context->workspace);
+    lab_free(&context->lab);
+    strings_free(&context->options.words);
+    error_clear(&context->error);
+}
+
+// A lesson that is broken, or that this machine cannot run, must not bar the way to the rest.
+static bool can_be_done(Context *context, Exercise *exercise) {
+    Error error = {0};
+    bool loaded = exercise_load(exercise, &error);
+    if (!loaded)
+        strings_adopt(&context->workspace.notices,
+                      alloc_format("Passing over '%s': %s", exercise->id, error.message));
+    error_clear(&error);
+    if (!loaded || !exercise->needs_gpu) return loaded;
+    bool has_lab = context_open_lab(context);
+    error_clear(&context->error);
+    AUTO_FREE char *obstacle = has_lab ? lab_exercise_obstacle(&context->lab, exercise) : NULL;
+    return has_lab && !obstacle;
+}
+
+Exercise *context_first_open(Context *context) {
+    for (Exercise *exercise = context->course->exercises;
+         exercise < context->course->exercises + context->course->count; exercise++) {
+        Standing standing = progress_of(&context->workspace, exercise->key);
+        if (!standing.done && !standing.skipped && !exercise->off_track && can_be_done(context, exercise))
+            return exercise;
+    }
+    return NULL;
+}
+
+static Exercise *exercise_in_hand(Context *context) {
+    const char *key = progress_setting(&context->workspace, "current");
+    for (size_t i = 0; key && i < context->course->count; i++)
+        if (strcmp(context->course->exercises[i].key, key) == 0) return &context->course->exercises[i];
+    Exercise *first = context_first_open(context);
+    if (!first) error_usage(&context->error, "no exercise is open. Name one; `cudalab list` shows them all.");
+    return first;
+}
+
+Exercise *context_exercise(Context *context) {
+    if (!context_open_course(context)) return NULL;
+    Exercise *exercise = context->argument_count
+                             ? course_find(context->course, context->arguments[0], &context->error)
+                         : context_open_workspace(context) ? exercise_in_hand(context)
+                                                           : NULL;
+    return exercise && exercise_load(exercise, &context->error) ? exercise : NULL;
+}
+
+char *context_provide(Context *context, const Exercise *exercise) {
+    if (!context_open_workspace(context)) return NULL;
+    AUTO_FREE char *starter = file_read_text(exercise->starter_path, &context->error);
+    bool ok = starter && workspace_provide(&context->workspace, exercise->key, starter, &context->error);
+    context_print_notices(context);
+    return ok ? workspace_path(&context->workspace, exercise->key) : NULL;
+}
+
+void context_print_notices(Context *context) {
+    for (size_t i = 0; i < context->workspace.notices.count; i++)
+        console_complain(context->workspace.notices.items[i]);
+    strings_free(&context->workspace.notices);
+}
+
+Exit exit_for(Status status) {
+    return status == STATUS_PASSED         ? EXIT_PASSED
+           : status == STATUS_NOT_VERIFIED ? EXIT_FAULT
+                                           : EXIT_NOT_PASSED;
+}

@@ -1,0 +1,35 @@
+// What a command works with. Each part is opened when it is first needed.
+#pragma once
+
+#include "cli/options.h"
+#include "course/course.h"
+#include "judge/report.h"
+#include "workspace/progress.h"
+
+typedef enum { EXIT_PASSED, EXIT_NOT_PASSED, EXIT_USAGE, EXIT_FAULT } Exit;
+
+typedef struct {
+    Options options;
+    char **arguments; // the words after the command's name
+    size_t argument_count;
+    Course *course;
+    Workspace workspace;
+    Lab lab;
+    bool lab_is_open;
+    Error error; // once set, it decides the exit status
+} Context;
+
+bool context_open_course(Context *context);
+bool context_open_workspace(Context *context); // and the course
+bool context_open_lab(Context *context);
+void context_free(Context *context);
+
+// The exercise named by the first argument, else the one in hand; loaded. NULL sets the error.
+Exercise *context_exercise(Context *context);
+// The first that is neither solved nor skipped; NULL if there is none.
+Exercise *context_first_open(Context *context);
+// Makes sure that the learner has a copy, and returns its path for the caller to free; or NULL.
+char *context_provide(Context *context, const Exercise *exercise);
+void context_print_notices(Context *context);
+
+Exit exit_for(Status status);

@@ -1,0 +1,152 @@
+// Tries each thing that cudalab depends on, and names the remedy for each that fails.
+#include <stdlib.h>
+#include <string.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "cli/commands.h"
+#include "judge/program.h"
+#include "toolchain/cache.h"
+#include "ui/console.h"
+
+enum { LEAST_FREE_MB = 300, FINDING_COLUMN = 14 };
+
+typedef enum { HEALTH_GOOD, HEALTH_NOTE, HEALTH_BAD } Health;
+
+typedef struct {
+    Context *context;
+    int problems;
+} Doctor;
+
+PRINTF_LIKE(4) static void tell(Doctor *doctor, Health health, const char *topic, const char *format, ...) {
+    static const Style STYLES[] = {STYLE_GOOD, STYLE_WARNING, STYLE_BAD};
+    static const char *const MARKS[] = {"✓", "·", "✗"};
+    if (task_caught_signal()) return;
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *text = alloc_vformat(format, arguments);
+    va_end(arguments);
+    Page page = console_page(stdout);
+    Line line = {0};
+    line_format(&line, STYLES[health], "%s %s", MARKS[health], topic);
+    line_pad(&line, FINDING_COLUMN);
+    page_add_prose(&page, &line, STYLE_PLAIN, text);
+    page_wrap(&page, &line, FINDING_COLUMN);
+    console_print(stdout, &page);
+    doctor->problems += health == HEALTH_BAD;
+}
+
+static void tell_error(Doctor *doctor, const char *topic, const char *remedy) {
+    tell(doctor, HEALTH_BAD, topic, "%s%s", doctor->context->error.message, remedy);
+    error_clear(&doctor->context->error);
+}
+
+// Judges by the nearest folder that exists, so that looking creates nothing.
+static void examine_folder(Doctor *doctor, const char *topic, char *owned_path, const char *variable) {
+    AUTO_FREE char *path = owned_path, *existing = alloc_string(owned_path);
+    while (!file_exists(existing)) {
+        AUTO_FREE char *missing = existing;
+        existing = path_folder(missing);
+    }
+    struct statvfs disk = {0};
+    bool writable = file_is_folder(existing) && access(existing, W_OK) == 0 && statvfs(existing, &disk) == 0;
+    unsigned long long free_mb = (unsigned long long)disk.f_bavail * disk.f_frsize >> 20;
+    if (!writable)
+        tell(doctor, HEALTH_BAD, topic, "%s cannot be written. Set %s to a folder of your own.", path,
+             variable);
+    else if (free_mb < LEAST_FREE_MB)
+        tell(doctor, HEALTH_BAD, topic, "%s has %llu MB free. Make room for %d MB, or set %s.", path, free_mb,
+             LEAST_FREE_MB, variable);
+    else
+        tell(doctor, HEALTH_GOOD, topic, "%s", path);
+}
+
+static void examine_course(Doctor *doctor) {
+    Context *context = doctor->context;
+    if (!context_open_course(context)) {
+        tell_error(doctor, "course", "");
+        return;
+    }
+    int problems = doctor->problems;
+    for (size_t i = 0; i < context->course->count; i++)
+        if (!exercise_load(&context->course->exercises[i], &context->error)) tell_error(doctor, "course", "");
+    if (problems == doctor->problems)
+        tell(doctor, HEALTH_GOOD, "course", "%zu exercises", context->course->count);
+}
+
+static void examine_toolkit(Doctor *doctor) {
+    const Toolkit *toolkit = &doctor->context->lab.toolkit;
+    if (toolkit->version < TOOLKIT_LEAST_VERSION)
+        tell(doctor, HEALTH_BAD, "nvcc",
+             "%s is CUDA %s, and the course needs 12.8 or later. `make next` in cudalab's "
+             "source folder installs a newer one, without root.",
+             toolkit->nvcc, toolkit->release);
+    else
+        tell(doctor, HEALTH_GOOD, "nvcc", "CUDA %s, %s", toolkit->release, toolkit->nvcc);
+    tell(doctor, HEALTH_GOOD, "C++", "%s", toolkit->host_compiler);
+    AUTO_FREE char *addr2line = path_search("addr2line");
+    if (!addr2line)
+        tell(doctor, HEALTH_BAD, "addr2line",
+             "It is missing, so mistakes on the CPU get no line. Run `sudo apt install binutils`.");
+}
+
+static void try_kernel(Doctor *doctor, Backend backend, const char *topic, const char *remedy) {
+    Context *context = doctor->context;
+    AUTO_FREE char *program = build_support_text("doctor.cu", &context->error);
+    // The comment defeats the cache: the compiler itself is on trial.
+    AUTO_FREE char *source =
+        alloc_format("%s// %llu\n", program ? program : "", (unsigned long long)context->options.seed);
+    Submission submission = {&context->lab,
+                             "doctor.cu",
+                             source,
+                             backend,
+                             .seconds = context->options.seconds,
+                             .listener.stage = console_activity};
+    Report report = {0};
+    if (!program || !program_run(&submission, &report, &context->error))
+        tell_error(doctor, topic, "");
+    else if (report.status == STATUS_PASSED)
+        tell(doctor, HEALTH_GOOD, topic, "compiled and ran a kernel%s%s", report.gpu ? " on the " : "",
+             report.gpu ? report.gpu : "");
+    else
+        tell(doctor, HEALTH_BAD, topic, "A test kernel failed. %s %s",
+             report.findings.count ? report.findings.items[0].message
+             : report.notes.count  ? report.notes.items[0]
+                                   : report.output,
+             report.log_path
+                 ? "The toolkit is incomplete, or does not suit this system's headers; install another."
+                 : remedy);
+    report_free(&report);
+}
+
+static void examine_gpu(Doctor *doctor) {
+    const Lab *lab = &doctor->context->lab;
+    AUTO_FREE char *obstacle = lab_gpu_obstacle(lab, 0);
+    if (!obstacle)
+        try_kernel(doctor, BACKEND_GPU, "GPU",
+                   "See with `nvidia-smi` whether it is busy or full, or needs a newer driver.");
+    else if (lab->gpu.present)
+        tell(doctor, HEALTH_BAD, "GPU", "Unusable: %s. Until then the simulator checks your answers.",
+             obstacle);
+    else
+        tell(doctor, HEALTH_NOTE, "GPU",
+             "None: %s. The simulator checks your answers, without timings. If there is a card, "
+             "see that `nvidia-smi` works and that CUDA_VISIBLE_DEVICES does not hide it.",
+             obstacle);
+}
+
+Exit command_doctor(Context *context) {
+    Doctor doctor = {.context = context};
+    examine_course(&doctor);
+    examine_folder(&doctor, "workspace", workspace_locate(), "CUDALAB_WORKSPACE");
+    examine_folder(&doctor, "cache", cache_folder(), "XDG_CACHE_HOME");
+    if (context_open_lab(context)) {
+        examine_toolkit(&doctor);
+        try_kernel(&doctor, BACKEND_SIM, "simulator", "Build or install cudalab again.");
+        examine_gpu(&doctor);
+    } else {
+        tell_error(&doctor, "nvcc", "");
+    }
+    return doctor.problems ? EXIT_FAULT : EXIT_PASSED;
+}

@@ -1,0 +1,61 @@
+#include <errno.h>
+#include <locale.h>
+#include <signal.h>
+#include <string.h>
+
+#include "base/task.h"
+#include "base/utf8.h"
+#include "cli/commands.h"
+#include "ui/console.h"
+#include "ui/json_view.h"
+#include "worker/worker.h"
+
+static Exit dispatch(Context *context) {
+    if (context->options.given[OPTION_VERSION]) {
+        puts("cudalab " CUDALAB_VERSION);
+        return EXIT_PASSED;
+    }
+    const CliCommand *command = commands_select(context);
+    if (!command) return EXIT_USAGE;
+    if (!context->options.given[OPTION_HELP]) return command->run(context);
+    commands_print_help(context->options.words.count ? command : NULL);
+    return EXIT_PASSED;
+}
+
+// With --json there is always one object on stdout, in the shape of a report.
+static Exit report_error(const Context *context) {
+    const Error *error = &context->error;
+    console_complain(error->message);
+    if (context->options.given[OPTION_JSON]) {
+        Report report = {.status = STATUS_NOT_VERIFIED,
+                         .exercise = context->argument_count ? context->arguments[0] : NULL};
+        json_t *object = json_view(&report);
+        json_object_set_new(object, "error", utf8_json(error->message));
+        json_view_print(object);
+    }
+    return error->fault == FAULT_USAGE ? EXIT_USAGE : EXIT_FAULT;
+}
+
+int main(int argc, char **argv) {
+    if (argc == 2 && strcmp(argv[1], WORKER_COMMAND) == 0) worker_serve();
+    setlocale(LC_CTYPE, "");
+    json_object_seed(0);
+    task_catch_signals();
+    Context context = {0};
+    Exit status =
+        options_parse(&context.options, argc, argv, &context.error) ? dispatch(&context) : EXIT_USAGE;
+    console_activity(NULL);
+    context_print_notices(&context);
+    if (context.error.message && !task_caught_signal()) status = report_error(&context);
+    context_free(&context);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && errno == ENOSPC) {
+        console_complain("cannot write the output: the disk is full");
+        status = EXIT_FAULT;
+    }
+    // Dying of the signal, now that nothing is left behind, tells a shell to stop its loop too.
+    if (task_caught_signal()) {
+        signal(task_caught_signal(), SIG_DFL);
+        raise(task_caught_signal());
+    }
+    return status;
+}

@@ -1,0 +1,87 @@
+#include "cli/options.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include "judge/submission.h"
+
+#define OPTION_ROW(name, flag, value, help) {flag, value, help},
+const OptionInfo OPTION_INFO[OPTION_COUNT] = {OPTIONS(OPTION_ROW)};
+
+enum {
+    FIRST_OPTION_CODE = 256,
+    PLAIN_WORD = 1,
+    MOST_SECONDS = 86400,
+    MOST_JOBS = 256,
+    RANDOM_SEEDS = 1000000
+};
+
+static bool read_words(Options *options, int argc, char **argv, Error *error) {
+    struct option known[OPTION_COUNT + 1] = {0};
+    for (int i = 0; i < OPTION_COUNT; i++)
+        known[i] =
+            (struct option){OPTION_INFO[i].flag, OPTION_INFO[i].value != NULL, NULL, FIRST_OPTION_CODE + i};
+    bool ok = true;
+    for (int code; (code = getopt_long(argc, argv, "-:h", known, NULL)) != -1;) {
+        if (code == 'h') code = FIRST_OPTION_CODE + OPTION_HELP;
+        if (code >= FIRST_OPTION_CODE)
+            options->given[code - FIRST_OPTION_CODE] = optarg ? optarg : "";
+        else if (code == PLAIN_WORD)
+            strings_add(&options->words, optarg);
+        else if (code == ':')
+            ok = error_usage(error, "%s needs a value", argv[optind - 1]);
+        else if (optopt > 0 && optopt < FIRST_OPTION_CODE)
+            ok = error_usage(error, "there is no option -%c. See `cudalab --help`.", optopt);
+        else
+            ok = error_usage(error, "there is no option %s. See `cudalab --help`.", argv[optind - 1]);
+    }
+    strings_add_all(&options->words, (const char *const *)argv + optind);
+    return ok;
+}
+
+static bool read_whole(const Options *options, Option option, long long least, long long most,
+                       long long *value, Error *error) {
+    const char *text = options->given[option];
+    if (!text) return true;
+    char *end;
+    errno = 0;
+    *value = strtoll(text, &end, 10);
+    return (isdigit((unsigned char)*text) && !*end && !errno && *value >= least && *value <= most) ||
+           error_usage(error, "--%s takes a whole number from %lld to %lld, not '%s'",
+                       OPTION_INFO[option].flag, least, most, text);
+}
+
+static bool read_seconds(Options *options, Error *error) {
+    const char *text = options->given[OPTION_TIMEOUT];
+    char *end = NULL;
+    options->seconds = text ? strtod(text, &end) : SUBMISSION_DEFAULT_SECONDS;
+    return !text || (!*end && options->seconds > 0 && options->seconds <= MOST_SECONDS) ||
+           error_usage(error, "--timeout takes seconds, above 0 and up to %d, not '%s'", MOST_SECONDS, text);
+}
+
+static bool read_backend(Options *options, Error *error) {
+    const char *text = options->given[OPTION_BACKEND];
+    for (Backend backend = BACKEND_AUTO; backend <= BACKEND_SIM; backend++) {
+        options->backend = backend;
+        if (!text || strcmp(text, backend_name(backend)) == 0) return true;
+    }
+    return error_usage(error, "--backend takes auto, gpu or sim, not '%s'", text);
+}
+
+bool options_parse(Options *options, int argc, char **argv, Error *error) {
+    *options = (Options){0};
+    unsigned noise = getpid();
+    if (getrandom(&noise, sizeof noise, GRND_NONBLOCK) < 0) noise = getpid();
+    long long seed = noise % RANDOM_SEEDS, jobs = sysconf(_SC_NPROCESSORS_ONLN);
+    bool ok = read_words(options, argc, argv, error) && read_backend(options, error) &&
+              read_seconds(options, error) && read_whole(options, OPTION_SEED, 0, INT64_MAX, &seed, error) &&
+              read_whole(options, OPTION_JOBS, 1, MOST_JOBS, &jobs, error);
+    options->seed = seed;
+    options->jobs = (long)jobs;
+    return ok;
+}

@@ -1,0 +1,77 @@
+#include "judge/contestants.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "course/answer.h"
+
+static TimingRole role_of(const Answer *baseline) {
+    if (!baseline->role) return TIMING_SOLUTION;
+    return strcmp(baseline->role, "cpu") == 0       ? TIMING_CPU
+           : strcmp(baseline->role, "library") == 0 ? TIMING_LIBRARY
+                                                    : TIMING_RUNG;
+}
+
+static bool start_baseline(Contestant *contestant, const Lab *lab, Course *course, const Exercise *exercise,
+                           const Answer *baseline, Error *error) {
+    *contestant = (Contestant){role_of(baseline), baseline->name,
+                               .source = answer_source(course, exercise, baseline, error)};
+    if (!contestant->source) return false;
+    Submission as_submitted = {.lab = lab, .path = exercise->solution_path, .source = contestant->source};
+    BuildRequest request =
+        submission_build_request(&as_submitted, &exercise->signature, exercise->architecture);
+    if (contestant->role == TIMING_CPU) request.kind = BUILD_CPU;
+    // Libraries choose their tuning by PTX target. The solution is built as the learner's code is, for a fair
+    // medal.
+    if (contestant->role == TIMING_LIBRARY && request.real_architecture)
+        request.ptx_architecture = request.real_architecture;
+    compile_start(&contestant->compile, request);
+    return true;
+}
+
+static bool start_harness(Contestant *harness, const Lab *lab, Error *error) {
+    *harness = (Contestant){.label = "the timing harness", .source = build_support_text("harness.cu", error)};
+    if (!harness->source) return false;
+    AUTO_FREE char *path = path_beside_program("share/support/harness.cu");
+    compile_start(&harness->compile,
+                  submission_build_request(&(Submission){.lab = lab, .path = path, .source = harness->source},
+                                           NULL, 0));
+    return true;
+}
+
+static bool finish(Contestant *contestant, Error *error) {
+    if (!compile_wait(&contestant->compile, error)) return false;
+    return contestant->compile.build.succeeded ||
+           error_set(error, "'%s' does not compile; see %s", contestant->label,
+                     contestant->compile.build.log_path);
+}
+
+bool contestants_build(Contestants *contestants, const Submission *submission, Course *course,
+                       const Exercise *exercise, Error *error) {
+    size_t count = 2 + exercise->baselines.count;
+    Contestant *all = alloc_zeroed(count, sizeof *all);
+    *contestants = (Contestants){.items = all, .count = count};
+    all[CONTESTANT_YOURS] = (Contestant){.role = TIMING_YOURS, .label = "yours"};
+    compile_start(&all[CONTESTANT_YOURS].compile,
+                  submission_build_request(submission, &exercise->signature, exercise->architecture));
+    bool ok = start_harness(&contestants->harness, submission->lab, error);
+    for (size_t i = CONTESTANT_SOLUTION; ok && i < count; i++)
+        ok = start_baseline(&all[i], submission->lab, course, exercise,
+                            i == CONTESTANT_SOLUTION ? &(Answer){.name = "solution"}
+                                                     : &exercise->baselines.items[i - 2],
+                            error);
+    for (size_t i = 0; ok && i < count; i++) ok = finish(&all[i], error);
+    return ok && finish(&contestants->harness, error);
+}
+
+static void contestant_free(Contestant *contestant) {
+    compile_free(&contestant->compile);
+    free(contestant->source);
+}
+
+void contestants_free(Contestants *contestants) {
+    for (size_t i = 0; i < contestants->count; i++) contestant_free(&contestants->items[i]);
+    contestant_free(&contestants->harness);
+    free(contestants->items);
+}

@@ -1,0 +1,186 @@
+#include "judge/outcome.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+
+#include "base/fields.h"
+#include "toolchain/symbols.h"
+
+enum { MOST_FINDINGS = 20, NULL_PAGE_BYTES = 4096 };
+
+Finding *outcome_fail(Outcome *outcome, FindingKind kind, char *message, const char *advice) {
+    outcome->status = STATUS_FAILED;
+    return findings_add(&outcome->findings, kind, message, advice);
+}
+
+void outcome_unverified(Outcome *outcome, char *reason) {
+    outcome->status = STATUS_NOT_VERIFIED;
+    free(outcome->reason);
+    outcome->reason = reason;
+}
+
+void outcome_read_load(Outcome *outcome, const json_t *reply, bool simulated) {
+    const char *symbol = field_string(reply, "undefined"), *library = field_string(reply, "library");
+    if (!symbol) return;
+    if (library && simulated) {
+        outcome_unverified(outcome, alloc_format("the simulator does not have `%s`", symbol));
+    } else if (library) {
+        outcome_unverified(outcome,
+                           alloc_format("`%s` needs lib%s, which is not installed", symbol, library));
+    } else {
+        AUTO_FREE char *name = symbols_demangle(symbol);
+        outcome_fail(outcome, FINDING_COMPILE,
+                     alloc_format("`%.200s` is declared and used, but has no body.", name),
+                     "Define it in this file, with exactly the parameters of its declaration.");
+        outcome->status = STATUS_COMPILE_ERROR;
+    }
+}
+
+static void add_place(Finding *finding, int line, const json_t *stack, const char *note,
+                      const Subject *subject) {
+    finding_add_place(finding, line ? line : symbols_line(subject->object, subject->name, stack), 0, note);
+}
+
+// The simulator tells host calls apart by their stacks, and several stacks can lead to one line.
+static void fold_last(Findings *findings) {
+    Finding *last = &findings->items[findings->count - 1];
+    for (Finding *earlier = findings->items; earlier < last; earlier++) {
+        bool same =
+            earlier->kind == last->kind && earlier->place_count == last->place_count && last->place_count;
+        for (size_t i = 0; same && i < last->place_count; i++)
+            same = earlier->places[i].line == last->places[i].line;
+        if (!same) continue;
+        earlier->repeats += last->repeats;
+        finding_release(&findings->items[--findings->count]);
+        return;
+    }
+}
+
+static void read_observation(Outcome *outcome, json_t *observation, const Subject *subject) {
+    if (!observation) return;
+    json_decref(outcome->observation);
+    outcome->observation = json_incref(observation);
+    const json_t *findings = json_object_get(observation, "findings");
+    for (size_t i = 0; i < json_array_size(findings) && i < MOST_FINDINGS; i++) {
+        const json_t *seen = json_array_get(findings, i);
+        const char *kind_name = field_string(seen, "kind"), *message = field_string(seen, "message");
+        FindingKind kind;
+        if (!kind_name || !message || !finding_kind_parse(kind_name, &kind)) continue;
+        Finding *finding = outcome_fail(outcome, kind, alloc_string(message), field_string(seen, "advice"));
+        finding->repeats = field_integer(seen, "count");
+        size_t j;
+        json_t *place;
+        json_array_foreach(json_object_get(seen, "places"), j, place)
+            add_place(finding, (int)field_integer(place, "line"), json_object_get(place, "host_stack"),
+                      field_string(place, "note"), subject);
+        fold_last(&outcome->findings);
+    }
+}
+
+// A GPU says what went wrong but not where; the simulator's own finding, when there is one, says both.
+static void read_failure(Outcome *outcome, const json_t *message) {
+    static const struct {
+        const char *name;
+        FindingKind kind;
+        const char *advice;
+    } FAILURES[] = {
+        {"cudaErrorIllegalAddress", FINDING_OUT_OF_BOUNDS,
+         "Check each index, and that each pointer is to GPU memory."},
+        {"cudaErrorMisalignedAddress", FINDING_MISALIGNED,
+         "A wide type needs an address that is a multiple of its size."},
+        {"cudaErrorAssert", FINDING_CRASH, "An assert failed on the GPU; its message is in the output."},
+        {"cudaErrorLaunchFailure", FINDING_CRASH, NULL},
+        {NULL, FINDING_LAUNCH, "Check the arguments of each launch and each CUDA call."},
+    };
+    const json_t *failure = json_object_get(message, "failure");
+    const char *exception = field_string(message, "exception");
+    if (failure) {
+        size_t i = 0;
+        while (FAILURES[i].name && !field_is(failure, "name", FAILURES[i].name)) i++;
+        outcome_fail(outcome, FAILURES[i].kind,
+                     alloc_format("CUDA reported an error: %s (%s).", field_string(failure, "text"),
+                                  field_string(failure, "name")),
+                     FAILURES[i].advice);
+    } else if (exception) {
+        outcome_fail(outcome, FINDING_CRASH, alloc_format("`solve` threw an exception: %.300s", exception),
+                     NULL);
+    } else if (field_flag(message, "lost")) {
+        outcome_fail(outcome, FINDING_CRASH,
+                     alloc_string("After `solve`, its arguments could no longer be read."),
+                     "They belong to the caller: do not free them, and do not reset the device.");
+    }
+}
+
+static Finding *read_signal(Outcome *outcome, int number, const json_t *last_words) {
+    bool is_null = last_words && (uint64_t)field_integer(last_words, "address") < NULL_PAGE_BYTES;
+    const char *advice =
+        number == SIGSEGV && is_null ? "It used a null pointer."
+        : number == SIGSEGV || number == SIGBUS
+            ? "Look for an index outside its array, a pointer to GPU memory that the CPU "
+              "follows, or a recursion without end."
+        : number == SIGFPE ? "Look for an integer division by zero."
+        : number == SIGABRT
+            ? "A failed assert, an uncaught exception or damaged memory stops a program this way."
+            : NULL;
+    return outcome_fail(outcome, FINDING_CRASH,
+                        alloc_format("The code crashed on the CPU: %s.", strsignal(number)), advice);
+}
+
+static Finding *read_death(Outcome *outcome, const Reply *reply, const Subject *subject) {
+    if (WIFSIGNALED(reply->status)) return read_signal(outcome, WTERMSIG(reply->status), reply->message);
+    if (subject->is_program) return NULL;
+    return outcome_fail(
+        outcome, FINDING_CRASH,
+        alloc_format("`solve` ended the whole program, with exit(%d).", WEXITSTATUS(reply->status)),
+        "Return from it instead, so that its results can be checked.");
+}
+
+static Finding *read_ending(Outcome *outcome, const Reply *reply, const Subject *subject) {
+    switch (reply->ending) {
+    case ENDING_NONE: return NULL;
+    case ENDING_DIED: return read_death(outcome, reply, subject);
+    case ENDING_TIME:
+        return outcome_fail(
+            outcome, FINDING_CRASH,
+            alloc_format("It was still running after %g seconds, and was stopped.", subject->seconds),
+            "Look for a loop that never ends. If the code is only slow, `--timeout SECONDS` gives it "
+            "longer.");
+    case ENDING_OUTPUT:
+        return outcome_fail(
+            outcome, FINDING_CRASH,
+            alloc_format("It printed more than %d MB, and was stopped.", WORKER_OUTPUT_LIMIT_MB),
+            "Print from one thread or for one index, and look for a loop that never ends.");
+    default:
+        return outcome_fail(outcome, FINDING_CRASH,
+                            alloc_format("It took more than %zu MB of the CPU's memory, and was stopped.",
+                                         worker_memory_limit() >> 20),
+                            "Look for an allocation inside a loop that never ends.");
+    }
+}
+
+void outcome_read_run(Outcome *outcome, const Reply *reply, const Subject *subject) {
+    json_t *observation = json_object_get(reply->message, "observation");
+    const char *unsupported = field_string(observation, "unsupported");
+    if (reply->ending == ENDING_DIED)
+        outcome->exit_code =
+            WIFEXITED(reply->status) ? WEXITSTATUS(reply->status) : 128 + WTERMSIG(reply->status);
+    read_observation(outcome, observation, subject);
+    // What follows a mistake, such as a crash or a CUDA error, is only its echo.
+    if (outcome->findings.count) return;
+    if (unsupported) {
+        outcome_unverified(outcome, alloc_format("the simulator stopped: %s", unsupported));
+        return;
+    }
+    read_failure(outcome, reply->message);
+    Finding *ending = outcome->findings.count ? NULL : read_ending(outcome, reply, subject);
+    if (ending) add_place(ending, 0, json_object_get(reply->message, "stack"), NULL, subject);
+    if (reply->ending == ENDING_TIME) outcome->status = STATUS_TIMEOUT;
+}
+
+void outcome_free(Outcome *outcome) {
+    findings_free(&outcome->findings);
+    free(outcome->reason);
+    json_decref(outcome->observation);
+    *outcome = (Outcome){0};
+}

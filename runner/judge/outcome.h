@@ -1,0 +1,29 @@
+// What one back end made of a program, and how a worker's replies become findings.
+#pragma once
+
+#include "judge/report.h"
+#include "worker/worker.h"
+
+// The code that ran.
+typedef struct {
+    const char *name, *object; // as built
+    bool is_program;           // it has a main(), and may call exit
+    double seconds;            // its time limit
+} Subject;
+
+// Starts as {0}, which is a pass.
+typedef struct {
+    Status status;
+    Findings findings;
+    char *reason;        // for STATUS_NOT_VERIFIED
+    json_t *observation; // the simulator's latest
+    int exit_code;
+} Outcome;
+
+// Each leaves the status as passed if there was nothing to object to.
+void outcome_read_load(Outcome *outcome, const json_t *reply, bool simulated);
+void outcome_read_run(Outcome *outcome, const Reply *reply, const Subject *subject);
+
+Finding *outcome_fail(Outcome *outcome, FindingKind kind, char *message, const char *advice);
+void outcome_unverified(Outcome *outcome, char *reason);
+void outcome_free(Outcome *outcome);

@@ -1,0 +1,101 @@
+// All that is known about one attempt. Plain text, JSON and grading each render this and nothing else.
+#pragma once
+
+#include <jansson.h>
+#include <stdint.h>
+
+#include "base/finding_kind.h"
+#include "base/text.h"
+
+typedef enum {
+    STATUS_PASSED,
+    STATUS_FAILED,
+    STATUS_NOT_STARTED,
+    STATUS_COMPILE_ERROR,
+    STATUS_TIMEOUT,
+    STATUS_NOT_VERIFIED,
+} Status;
+
+typedef struct {
+    int line, column; // from 1; 0 if unknown
+    char *note;       // may be NULL
+} Place;
+
+typedef struct {
+    FindingKind kind;
+    char *message, *advice; // advice may be NULL
+    Place *places;          // the main one first
+    size_t place_count;
+    long long repeats;
+} Finding;
+
+typedef struct {
+    Finding *items;
+    size_t count;
+} Findings;
+
+typedef enum {
+    TIMING_YOURS,
+    TIMING_BEST,
+    TIMING_CPU,
+    TIMING_RUNG,
+    TIMING_SOLUTION,
+    TIMING_LIBRARY,
+    TIMING_CEILING
+} TimingRole;
+
+typedef struct {
+    TimingRole role;
+    char *label;
+    double median_ms, spread_ms; // the spread is half the distance between the quartiles
+    size_t runs;
+} Timing;
+
+// The contestants' times on one benchmark case.
+typedef struct {
+    char *label;
+    double bytes, flops;
+    double migration_ms; // what moving managed data there and back would add; 0 if there is none
+    Timing *timings;
+    size_t count;
+} Race;
+
+// Owns all that it points to. Starts as {0}.
+typedef struct {
+    char *exercise; // NULL for `cudalab run`
+    char *file, *source;
+    Status status;
+    Strings backends; // those that reached a verdict
+    char *gpu;        // the card's name, if one took part
+    uint64_t seed;
+    size_t cases_passed;
+    char *failed_case; // its label
+    Findings findings, warnings;
+    Strings notes;
+    char *output, *errors; // what the learner's code printed
+    int exit_code;         // `cudalab run`
+    char *log_path;
+    json_t *launches;    // from the simulator
+    char *observed_case; // the case that they belong to
+    Race *races;         // the largest first
+    size_t race_count;
+    const char *medal;
+} Report;
+
+// Takes `message`. The Finding is valid until the next one is added.
+Finding *findings_add(Findings *findings, FindingKind kind, char *message, const char *advice);
+void finding_add_place(Finding *finding, int line, int column, const char *note); // ignores line 0
+void finding_advise(Finding *finding, const char *advice);
+void finding_release(Finding *finding);
+bool findings_have(const Findings *findings, FindingKind kind);
+void findings_move(Findings *to, Findings *from);
+void findings_free(Findings *findings);
+
+void race_add(Race *race, Timing timing); // takes its label, and keeps the order of roles
+const Timing *race_find(const Race *race, TimingRole role);
+bool timings_differ(const Timing *a, const Timing *b); // by more than their noise
+
+const char *status_name(Status status);
+void report_note(Report *report, const char *format, ...) PRINTF_LIKE(2);
+void report_drop_races(Report *report);
+void report_free(Report *report);

@@ -1,0 +1,14 @@
+// Repeated measurements of one thing.
+#pragma once
+
+#include "judge/report.h"
+
+typedef struct {
+    double *ms;
+    size_t count;
+    double total_ms;
+} Samples;
+
+void samples_add(Samples *samples, double ms);
+// Sorts them, and frees them.
+Timing samples_summarise(Samples *samples, TimingRole role, const char *label);

@@ -1,0 +1,133 @@
+#include "judge/submission.h"
+
+#include <stdlib.h>
+
+#include "base/fields.h"
+#include "base/file.h"
+#include "toolchain/diagnostics.h"
+
+void submission_announce(const Submission *submission, const char *activity) {
+    if (submission->listener.stage) submission->listener.stage(activity);
+}
+
+void submission_begin_report(const Submission *submission, Report *report) {
+    *report = (Report){.file = alloc_string(submission->path),
+                       .source = alloc_string(submission->source),
+                       .seed = submission->seed};
+}
+
+Backends submission_choose_backends(const Submission *submission, int architecture, bool needs_gpu,
+                                    Report *report) {
+    const Lab *lab = submission->lab;
+    bool wants_gpu = submission->backend != BACKEND_SIM;
+    AUTO_FREE char *obstacle =
+        wants_gpu ? lab_gpu_obstacle(lab, architecture) : alloc_string("--backend sim leaves it out");
+    Backends chosen = {.gpu = !obstacle, .sim = submission->backend != BACKEND_GPU && !needs_gpu};
+    if (chosen.gpu) report->gpu = alloc_string(lab->gpu.name);
+    if (!chosen.gpu && !chosen.sim)
+        report_note(report, "This needs a GPU, but %s.", obstacle);
+    else if (!chosen.gpu && wants_gpu && (lab->gpu.present || lab->gpu.absence))
+        report_note(report, "The GPU was not used: %s.", obstacle);
+    if (lab->toolkit.version < TOOLKIT_LEAST_VERSION)
+        report_note(
+            report,
+            "This is CUDA %s, and the course is written for 12.8 or later; some of it may not compile.",
+            lab->toolkit.release);
+    return chosen;
+}
+
+BuildRequest submission_build_request(const Submission *submission, const Signature *signature,
+                                      int architecture) {
+    BuildRequest request = lab_build_request(submission->lab, architecture);
+    request.name = build_safe_name(submission->path);
+    request.folder = path_folder(submission->path);
+    request.source = submission->source;
+    request.signature = signature;
+    return request;
+}
+
+static void run_build(void *pointer) {
+    Compile *compile = pointer;
+    compile->ran = build_run(&compile->request, &compile->build, &compile->error);
+}
+
+void compile_start(Compile *compile, BuildRequest request) {
+    *compile = (Compile){.request = request};
+    compile->task = task_start(run_build, compile);
+}
+
+bool compile_wait(Compile *compile, Error *error) {
+    task_join(compile->task);
+    compile->task = NULL;
+    if (compile->ran) return true;
+    error_set(error, "%s", compile->error.message);
+    error->fault = compile->error.fault;
+    return false;
+}
+
+void compile_report(const Compile *compile, Report *report) {
+    const BuildRequest *request = &compile->request;
+    Diagnostics found = diagnostics_parse(
+        compile->build.log, &(DiagnosedSource){request->name, request->source, request->signature});
+    for (size_t i = 0; i < found.count; i++) {
+        const Diagnostic *diagnostic = &found.items[i];
+        Findings *list =
+            diagnostic->is_error && !compile->build.succeeded ? &report->findings : &report->warnings;
+        Finding *finding =
+            findings_add(list, FINDING_COMPILE, alloc_string(diagnostic->message), diagnostic->advice);
+        finding_add_place(finding, diagnostic->line, diagnostic->column, NULL);
+    }
+    diagnostics_free(&found);
+    if (compile->build.succeeded) return;
+    if (!report->findings.count)
+        findings_add(&report->findings, FINDING_COMPILE, alloc_format("%.400s", compile->build.log), NULL);
+    report->status = STATUS_COMPILE_ERROR;
+    report->log_path = alloc_string(compile->build.log_path);
+}
+
+void compile_free(Compile *compile) {
+    task_cancel(compile->task);
+    task_join(compile->task);
+    free((char *)compile->request.name);
+    free((char *)compile->request.folder);
+    build_free(&compile->build);
+    error_clear(&compile->error);
+    *compile = (Compile){0};
+}
+
+static bool objects(const Outcome *outcome) {
+    return outcome && (outcome->status == STATUS_FAILED || outcome->status == STATUS_COMPILE_ERROR);
+}
+
+// The simulator's objection comes first, since it names a line; but wrong numbers outrank a missed idea.
+static Outcome *decisive(Outcome *gpu, Outcome *sim) {
+    if (!gpu || !sim) return gpu ? gpu : sim;
+    if (objects(sim) && !(objects(gpu) && findings_have(&sim->findings, FINDING_TECHNIQUE))) return sim;
+    return gpu->status == STATUS_NOT_VERIFIED && sim->status != STATUS_NOT_VERIFIED ? sim : gpu;
+}
+
+static void note_gaps(const Outcome *gpu, const Outcome *sim, bool has_rules, Report *report) {
+    const char *unchecked = has_rules ? "hidden mistakes and the lesson's idea" : "hidden mistakes";
+    if (gpu && gpu->status == STATUS_NOT_VERIFIED)
+        report_note(report, "It could not run on the GPU: %s.", gpu->reason);
+    if (report->status == STATUS_NOT_VERIFIED && sim)
+        report_note(report, "It could not be simulated: %s.", sim->reason);
+    if (report->status == STATUS_PASSED && sim && sim->status != STATUS_PASSED)
+        report_note(report, "Unchecked: %s, because %s.", unchecked,
+                    sim->reason ? sim->reason : "the simulator ran out of time");
+    if (report->status == STATUS_FAILED && gpu && gpu->status == STATUS_PASSED && sim &&
+        !findings_have(&report->findings, FINDING_TECHNIQUE))
+        report_note(report, "The GPU showed no sign of this. Such a mistake can stay hidden for many runs.");
+}
+
+Backend submission_merge(Outcome *gpu, Outcome *sim, bool has_rules, Report *report) {
+    Outcome *told = decisive(gpu, sim);
+    report->status = told->status;
+    report->exit_code = told->exit_code;
+    findings_move(&report->findings, &told->findings);
+    if (gpu && gpu->status != STATUS_NOT_VERIFIED) strings_add(&report->backends, "gpu");
+    if (sim && sim->status != STATUS_NOT_VERIFIED && (sim == told || sim->status != STATUS_TIMEOUT))
+        strings_add(&report->backends, "sim");
+    note_gaps(gpu, sim, has_rules, report);
+    return told == gpu ? BACKEND_GPU : BACKEND_SIM;
+}

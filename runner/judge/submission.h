@@ -1,0 +1,54 @@
+// A source file handed to the judge, and the steps that checking an exercise and running a program share.
+#pragma once
+
+#include "base/task.h"
+#include "judge/lab.h"
+#include "judge/outcome.h"
+
+enum { SUBMISSION_DEFAULT_SECONDS = 20 };
+
+// Told what is going on, from the judge's calling thread. Either function may be NULL.
+typedef struct {
+    void (*stage)(const char *activity);
+    void (*first_look)(const Report *report);
+} Listener;
+
+typedef struct {
+    const Lab *lab;
+    const char *path, *source;
+    Backend backend;
+    uint64_t seed;
+    double seconds; // for each call of solve, or for a whole program
+    Listener listener;
+} Submission;
+
+// A compile in progress on its own thread. It owns the request's name and folder.
+typedef struct {
+    BuildRequest request;
+    Build build;
+    Error error;
+    bool ran;
+    Task *task;
+} Compile;
+
+typedef struct {
+    bool gpu, sim;
+} Backends;
+
+void submission_announce(const Submission *submission, const char *activity);
+void submission_begin_report(const Submission *submission, Report *report);
+// Chooses neither if nothing can run it, and then the report says why.
+Backends submission_choose_backends(const Submission *submission, int architecture, bool needs_gpu,
+                                    Report *report);
+
+BuildRequest submission_build_request(const Submission *submission, const Signature *signature,
+                                      int architecture);
+void compile_start(Compile *compile, BuildRequest request);
+bool compile_wait(Compile *compile, Error *error);
+// Moves the compiler's errors and warnings to the report.
+void compile_report(const Compile *compile, Report *report);
+void compile_free(Compile *compile); // cancels it if need be
+
+// Settles the status and the findings from either outcome or both (NULL: it did not run), and returns
+// the one that the report tells of.
+Backend submission_merge(Outcome *gpu, Outcome *sim, bool has_rules, Report *report);

@@ -1,0 +1,198 @@
+#include "judge/trial.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/fields.h"
+
+// Thrust's CPU back end adds floats in another order, so only a result far off says anything there.
+enum { CPU_LARGEST_COUNT = 5000, CPU_LENIENCE = 100 };
+
+void trial_read_overruns(Outcome *outcome, const Signature *signature, const Case *tried,
+                         const json_t *reply) {
+    for (size_t i = 0; i < signature->count; i++) {
+        const json_t *overrun =
+            json_object_get(json_array_get(json_object_get(reply, "buffers"), i), "overrun");
+        if (!json_is_integer(overrun)) continue;
+        const Argument *argument = &signature->arguments[i];
+        long long index = json_integer_value(overrun), lanes = (long long)argument->lanes;
+        outcome_fail(outcome, FINDING_OUT_OF_BOUNDS,
+                     alloc_format("`%s[%lld]` was written, but `%s` has %zu items.", argument->name,
+                                  index < 0 ? (index - lanes + 1) / lanes : index / lanes, argument->name,
+                                  tried->values[i].count / argument->lanes),
+                     "Test each index against the length before using it.");
+    }
+}
+
+static void check_unchanged(Trial *trial, const Argument *argument, const Array *before, const Array *after) {
+    size_t size = element_size(before->element), i = 0;
+    bool same_length = before->count == after->count;
+    if (same_length && memcmp(before->data, after->data, array_bytes(before)) == 0) return;
+    while (same_length && memcmp((char *)before->data + i * size, (char *)after->data + i * size, size) == 0)
+        i++;
+    outcome_fail(&trial->outcome, FINDING_WRONG_RESULT,
+                 same_length
+                     ? alloc_format("The input `%s` was changed, first at `%s[%zu]`.", argument->name,
+                                    argument->name, i / argument->lanes)
+                     : alloc_format("The input `%s` was changed: it has another length.", argument->name),
+                 "The caller still needs its inputs. Work on a copy, or write to the output.");
+}
+
+static char *describe_miss(const Argument *argument, const CaseValue *value, const Array *got,
+                           const Array *expected, const Miss *miss) {
+    Text text = {0};
+    if (argument->form == FORM_VECTOR && got->count != expected->count)
+        text_format(&text, "`%s` has %zu items, but should have %zu.%s", argument->name,
+                    got->count / argument->lanes, expected->count / argument->lanes, miss->wrong ? " " : "");
+    if (!miss->wrong) return text_take(&text);
+    AUTO_FREE char *place = compare_place(argument->name, argument_is_array(argument), value->columns,
+                                          (long long)(miss->first / argument->lanes));
+    AUTO_FREE char *difference = compare_describe(got, expected, miss->first);
+    text_format(&text, "%s%s", argument->unordered ? "With the values sorted, " : "", place);
+    if (argument->lanes > 1)
+        text_format(&text, ", number %zu of its %zu,", miss->first % argument->lanes + 1, argument->lanes);
+    text_format(&text, " %s.", difference);
+    if (miss->count > 1)
+        text_format(&text, " %zu of %zu values %s wrong.", miss->wrong, miss->count,
+                    miss->wrong == 1 ? "is" : "are");
+    return text_take(&text);
+}
+
+// Takes got->data if it is the first wrong output.
+static void check_output(Trial *trial, Backend backend, const Case *tried, size_t index, Array *got) {
+    const Argument *argument = &trial->exercise->signature.arguments[index];
+    const CaseValue *value = &tried->values[index];
+    Array expected = value->expected;
+    if (argument->form == FORM_POINTER && got->count > expected.count) got->count = expected.count;
+    AUTO_FREE void *sorted = NULL;
+    if (argument->unordered) {
+        sorted = alloc_zeroed(array_bytes(&expected), 1);
+        expected.data = memcpy(sorted, expected.data, array_bytes(&expected));
+        array_sort(&expected);
+        array_sort(got);
+    }
+    double lenience = backend == BACKEND_CPU ? CPU_LENIENCE : 1;
+    Miss miss = compare_arrays(got, &expected,
+                               (Tolerance){lenience * value->absolute, lenience * value->relative, false});
+    if ((!miss.wrong && got->count == expected.count) || trial->wrong.got.data) return;
+    trial->wrong.argument = index;
+    trial->wrong.finding = trial->outcome.findings.count;
+    trial->wrong.miss = miss;
+    trial->wrong.got = *got;
+    outcome_fail(&trial->outcome, FINDING_WRONG_RESULT, describe_miss(argument, value, got, &expected, &miss),
+                 NULL);
+    got->data = NULL;
+}
+
+static bool check_argument(Trial *trial, Session *session, const Case *tried, size_t index, size_t count,
+                           Error *error) {
+    const Argument *argument = &trial->exercise->signature.arguments[index];
+    if (argument->form == FORM_SCALAR || argument->role == ROLE_SCRATCH) return true;
+    Array got = {.element = argument->element};
+    Outcome fetching = {0};
+    bool ok = session_fetch(session, (Slice){index, 0, 1, count}, &got, &fetching, error);
+    if (ok && fetching.status != STATUS_PASSED) {
+        if (trial->outcome.status == STATUS_PASSED)
+            findings_move(&trial->outcome.findings, &fetching.findings);
+        trial->outcome.status = STATUS_FAILED;
+    } else if (ok && argument->role == ROLE_INPUT) {
+        check_unchanged(trial, argument, &tried->values[index].input, &got);
+    } else if (ok) {
+        check_output(trial, session->backend, tried, index, &got);
+    }
+    outcome_free(&fetching);
+    free(got.data);
+    return ok;
+}
+
+// After these the simulator has cut the work short, so the outputs mean nothing.
+static bool was_cut_short(const Findings *findings) {
+    static const FindingKind STOPPING[] = {FINDING_CRASH,        FINDING_OUT_OF_BOUNDS, FINDING_MISALIGNED,
+                                           FINDING_HOST_POINTER, FINDING_BARRIER,       FINDING_WARP_MASK};
+    for (size_t i = 0; i < COUNT_OF(STOPPING); i++)
+        if (findings_have(findings, STOPPING[i])) return true;
+    return false;
+}
+
+static bool run_case(Trial *trial, Session *session, const Case *tried, Error *error) {
+    const Signature *signature = &trial->exercise->signature;
+    if (!session_stage(session, signature, tried, error)) return false;
+    json_auto_t *reply =
+        session_run(session, json_pack("{ss}", "op", "call"), &trial->subject, &trial->outcome, error);
+    const json_t *buffers = json_object_get(reply, "buffers");
+    if (!buffers || field_string(reply, "exception") || was_cut_short(&trial->outcome.findings))
+        return reply != NULL;
+    trial_read_overruns(&trial->outcome, signature, tried, reply);
+    for (size_t i = 0; i < signature->count && session->worker.process.pid; i++)
+        if (!check_argument(trial, session, tried, i, field_integer(json_array_get(buffers, i), "count"),
+                            error))
+            return false;
+    return true;
+}
+
+static bool suits(const Trial *trial, Backend backend, const Case *candidate) {
+    for (size_t i = 0; backend == BACKEND_CPU && i < trial->exercise->signature.count; i++)
+        if (candidate->values[i].count > CPU_LARGEST_COUNT) return false;
+    return backend == BACKEND_GPU || !candidate->gpu_only;
+}
+
+bool trial_run(Trial *trial, Session *session, Error *error) {
+    trial->observations = alloc_zeroed(trial->cases->count, sizeof *trial->observations);
+    json_auto_t *loaded = session_load(session, &trial->subject, &trial->outcome, error);
+    if (!loaded) return false;
+    for (size_t i = 0; i < trial->cases->count && trial->outcome.status == STATUS_PASSED; i++) {
+        const Case *tried = &trial->cases->items[i];
+        if (!suits(trial, session->backend, tried)) continue;
+        size_t output_start = session->worker.output.length, errors_start = session->worker.errors.length;
+        if (!run_case(trial, session, tried, error)) return false;
+        if (trial->outcome.status == STATUS_PASSED) {
+            trial->passed++;
+            trial->observations[i] = json_incref(trial->outcome.observation);
+        } else {
+            trial->failed = tried;
+            trial->output_start = output_start;
+            trial->errors_start = errors_start;
+        }
+    }
+    return true;
+}
+
+static bool diagnose(Trial *trial, Error *error) {
+    json_auto_t *diagnosis =
+        cases_diagnose(trial->exercise, trial->failed, trial->wrong.argument, &trial->wrong.got,
+                       miss_to_json(&trial->wrong.miss), trial->outcome.observation, error);
+    finding_advise(&trial->outcome.findings.items[trial->wrong.finding], field_string(diagnosis, "cause"));
+    return diagnosis != NULL;
+}
+
+static bool apply_rules(Trial *trial, size_t index, Error *error) {
+    const Case *tried = &trial->cases->items[index];
+    json_auto_t *breach = cases_apply_rules(trial->exercise, tried, trial->observations[index], error);
+    if (!field_string(breach, "message")) return breach != NULL;
+    Finding *finding =
+        outcome_fail(&trial->outcome, FINDING_TECHNIQUE, alloc_string(field_string(breach, "message")),
+                     field_string(breach, "advice"));
+    finding_add_place(finding, (int)field_integer(breach, "line"), 0, NULL);
+    trial->failed = tried;
+    return true;
+}
+
+bool trial_consult_lesson(Trial *trial, Error *error) {
+    for (size_t i = 0; i < trial->outcome.findings.count; i++) {
+        Finding *finding = &trial->outcome.findings.items[i];
+        finding_advise(finding, exercise_advice(trial->exercise, finding->kind));
+    }
+    if (trial->wrong.got.data) return diagnose(trial, error);
+    for (size_t i = 0; i < trial->cases->count && trial->outcome.status == STATUS_PASSED; i++)
+        if (trial->cases->items[i].observe && trial->observations[i] && !apply_rules(trial, i, error))
+            return false;
+    return true;
+}
+
+void trial_free(Trial *trial) {
+    for (size_t i = 0; trial->observations && i < trial->cases->count; i++)
+        json_decref(trial->observations[i]);
+    free(trial->observations);
+    free(trial->wrong.got.data);
+    outcome_free(&trial->outcome);
+}

@@ -1,0 +1,34 @@
+// Runs an exercise's cases on one back end, smallest first, until one fails. It calls no Lua, so trials
+// can run side by side.
+#pragma once
+
+#include "judge/compare.h"
+#include "judge/session.h"
+
+typedef struct {
+    const Exercise *exercise;
+    const Cases *cases;
+    Subject subject;
+
+    Outcome outcome;
+    size_t passed;
+    const Case *failed;    // NULL if none did, or if the code failed before the first
+    json_t **observations; // the simulator's, for each case that passed
+    size_t output_start;   // where the failing case's printing begins
+    size_t errors_start;
+    // The wrong output, kept for the lesson's diagnoses. `got.data` is NULL if there is none.
+    struct {
+        size_t argument, finding;
+        Array got;
+        Miss miss;
+    } wrong;
+} Trial;
+
+bool trial_run(Trial *trial, Session *session, Error *error);
+// Adds the lesson's likely cause to a wrong result, and applies its rules to a simulated pass.
+bool trial_consult_lesson(Trial *trial, Error *error);
+void trial_free(Trial *trial);
+
+// A finding for each guard zone that a call's reply says was overwritten.
+void trial_read_overruns(Outcome *outcome, const Signature *signature, const Case *tried,
+                         const json_t *reply);

@@ -1,0 +1,208 @@
+#include "judge/verify.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "course/answer.h"
+#include "judge/attempt.h"
+#include "judge/compare.h"
+#include "judge/first_look.h"
+
+// Many claims run at once, so a slow answer is given longer than a learner's would be.
+enum { VERIFY_SECONDS = 6 * SUBMISSION_DEFAULT_SECONDS };
+
+static void add_claims(Claims *claims, ClaimKind kind, Exercise *exercise, const Answers *answers) {
+    for (size_t i = 0; i < (answers ? answers->count : 1); i++)
+        *ARRAY_PUSH(claims->items, claims->count) =
+            (Claim){kind, exercise, answers ? &answers->items[i] : NULL};
+}
+
+void verify_list_claims(Claims *claims, Exercise *exercise, bool solution_only) {
+    add_claims(claims, CLAIM_LESSON, exercise, NULL);
+    Error broken = {0};
+    bool loaded = exercise_load(exercise, &broken);
+    error_clear(&broken);
+    if (loaded) add_claims(claims, CLAIM_SOLUTION, exercise, NULL);
+    if (!loaded || solution_only) return;
+    add_claims(claims, CLAIM_STARTER, exercise, NULL);
+    add_claims(claims, CLAIM_WRONG, exercise, &exercise->wrong);
+    add_claims(claims, CLAIM_HONEST, exercise, &exercise->honest);
+    add_claims(claims, CLAIM_BASELINE, exercise, &exercise->baselines);
+}
+
+char *verify_describe(const Claim *claim) {
+    switch (claim->kind) {
+    case CLAIM_LESSON: return alloc_string("the lesson loads, and its cases refuse zeros and copies");
+    case CLAIM_STARTER: return alloc_string("the starter compiles and does not pass");
+    case CLAIM_SOLUTION: return alloc_string("the solution passes");
+    case CLAIM_WRONG: return alloc_format("'%s' gets %s", claim->answer->name, claim->answer->finding);
+    case CLAIM_HONEST: return alloc_format("'%s' passes", claim->answer->name);
+    default: return alloc_format("the baseline '%s' is right", claim->answer->name);
+    }
+}
+
+// Whether every output of every case would pass as zeros (a NULL source), or as a copy of one argument.
+static bool guess_passes(const Exercise *exercise, const Cases *cases, const Argument *source) {
+    const Signature *signature = &exercise->signature;
+    for (const Case *tried = cases->items; tried < cases->items + cases->count; tried++) {
+        for (size_t i = 0; i < signature->count; i++) {
+            const CaseValue *value = &tried->values[i];
+            if (!argument_is_checked(&signature->arguments[i])) continue;
+            AUTO_FREE void *numbers = alloc_zeroed(array_bytes(&value->expected), 1);
+            Array guess = {value->expected.element, value->expected.count, numbers};
+            const Array *input = source ? &tried->values[source - signature->arguments].input : &(Array){0};
+            for (size_t j = 0; j < guess.count && j < input->count; j++)
+                array_set(&guess, j, array_get(input, j));
+            if (compare_arrays(&guess, &value->expected, (Tolerance){value->absolute, value->relative, false})
+                    .wrong)
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool cases_are_strict(const Exercise *exercise, const Cases *cases, Error *error) {
+    if (guess_passes(exercise, cases, NULL))
+        return error_set(
+            error, "an output of all zeros passes every case. Change the data, or tighten the tolerance.");
+    for (size_t i = 0; i < exercise->signature.count; i++) {
+        const Argument *argument = &exercise->signature.arguments[i];
+        if (argument_is_array(argument) && argument->role != ROLE_OUTPUT &&
+            guess_passes(exercise, cases, argument))
+            return error_set(error,
+                             "a copy of '%s' passes every case. Change the data, or tighten the tolerance.",
+                             argument->name);
+    }
+    return true;
+}
+
+static bool verify_lesson(const Verifier *verifier, Exercise *exercise, Error *error) {
+    if (!exercise_load(exercise, error)) return false;
+    AUTO_FREE char *text = exercise_text(exercise, false, error);
+    Cases cases = {0};
+    bool ok = text && cases_prepare(&cases, exercise, verifier->seed, true, error) &&
+              cases_are_strict(exercise, &cases, error);
+    for (size_t i = 0; ok && i < exercise->benchmark_case_count; i++)
+        ok = cases_prepare_benchmark(&cases, exercise, i, verifier->seed, error);
+    cases_free(&cases);
+    return ok;
+}
+
+static bool has_expected_finding(const Answer *answer, const Report *report) {
+    for (size_t i = 0; i < report->findings.count; i++) {
+        const Finding *finding = &report->findings.items[i];
+        bool says = !answer->says || strstr(finding->message, answer->says) ||
+                    (finding->advice && strstr(finding->advice, answer->says));
+        if (says && strcmp(finding_kind_name(finding->kind), answer->finding) == 0) return true;
+    }
+    return false;
+}
+
+static bool bears_out(const Claim *claim, const Report *report, bool simulated) {
+    bool only_technique = report->findings.count == 1 && findings_have(&report->findings, FINDING_TECHNIQUE);
+    bool whole_pass =
+        report->status == STATUS_PASSED && (!simulated || strings_contain(&report->backends, "sim"));
+    switch (claim->kind) {
+    case CLAIM_STARTER: return report->status == STATUS_FAILED;
+    case CLAIM_WRONG: return has_expected_finding(claim->answer, report);
+    case CLAIM_BASELINE: return report->status == STATUS_PASSED || only_technique;
+    default: return whole_pass;
+    }
+}
+
+static void describe_report(const Report *report, Text *detail) {
+    text_format(detail, "it is %s", status_name(report->status));
+    if (report->failed_case)
+        text_format(detail, " with %s (seed %llu)", report->failed_case, (unsigned long long)report->seed);
+    for (size_t i = 0; i < report->findings.count && i < 3; i++) {
+        const Finding *finding = &report->findings.items[i];
+        text_format(detail, "\n%s", finding_kind_name(finding->kind));
+        if (finding->place_count) text_format(detail, " at line %d", finding->places[0].line);
+        text_format(detail, ": %s %s", finding->message, finding->advice ? finding->advice : "");
+    }
+    for (size_t i = 0; i < report->notes.count; i++) text_format(detail, "\n%s", report->notes.items[i]);
+}
+
+static bool trips_first_look(const Submission *submission, const Exercise *exercise, Text *detail) {
+    if (!first_look_suits(exercise, submission->source)) return false;
+    Cases cases = {0};
+    Report look = {0};
+    Error error = {0};
+    bool trips = cases_prepare(&cases, exercise, submission->seed, false, &error) &&
+                 first_look(submission, exercise, &cases, &look);
+    if (trips) {
+        text_add(detail, "on Thrust's CPU back end, where the first look runs, ");
+        describe_report(&look, detail);
+    }
+    report_free(&look);
+    cases_free(&cases);
+    error_clear(&error);
+    return trips;
+}
+
+static Proof judge_source(const Submission *submission, const Claim *claim, Text *detail, Error *error) {
+    const Exercise *exercise = claim->exercise;
+    bool simulated = submission->backend != BACKEND_GPU && !exercise->needs_gpu;
+    Report report;
+    Proof proof = PROOF_FAILED;
+    if (attempt_check(submission, exercise, &report, error)) {
+        bool could_not_run = report.status == STATUS_NOT_VERIFIED && !simulated && !report.gpu;
+        bool needs_simulator = submission->backend == BACKEND_GPU && report.status == STATUS_PASSED &&
+                               !exercise->needs_gpu &&
+                               (claim->kind == CLAIM_STARTER || claim->kind == CLAIM_WRONG);
+        proof = bears_out(claim, &report, simulated) ? PROOF_HELD
+                : could_not_run || needs_simulator   ? PROOF_SKIPPED
+                                                     : PROOF_FAILED;
+        if (proof == PROOF_SKIPPED)
+            text_add(detail, could_not_run ? "compiles; running it needs a GPU" : "needs the simulator");
+        if (proof == PROOF_FAILED) describe_report(&report, detail);
+    }
+    report_free(&report);
+    bool must_be_quiet =
+        proof == PROOF_HELD && (claim->kind == CLAIM_SOLUTION || claim->kind == CLAIM_HONEST);
+    return must_be_quiet && trips_first_look(submission, exercise, detail) ? PROOF_FAILED : proof;
+}
+
+static bool cpu_baseline_is_right(const Submission *submission, const Exercise *exercise, Text *detail,
+                                  Error *error) {
+    Cases cases = {0};
+    Report report = {0};
+    bool ran = cases_prepare(&cases, exercise, submission->seed, false, error) &&
+               first_look_run(submission, exercise, &cases, BUILD_CPU, &report, error);
+    bool right = ran && report.status == STATUS_PASSED;
+    if (ran && !right) describe_report(&report, detail);
+    report_free(&report);
+    cases_free(&cases);
+    return right;
+}
+
+static Proof verify_answer(const Verifier *verifier, const Claim *claim, Text *detail, Error *error) {
+    const Exercise *exercise = claim->exercise;
+    const Answer *answer = claim->answer ? claim->answer : &(Answer){0};
+    AUTO_FREE char *source = claim->kind == CLAIM_STARTER
+                                 ? file_read_text(exercise->starter_path, error)
+                                 : answer_source(verifier->course, exercise, answer, error);
+    if (!source) return PROOF_FAILED;
+    AUTO_FREE char *obstacle = lab_gpu_obstacle(verifier->lab, exercise->architecture);
+    if (obstacle && (answer->needs_gpu || claim->kind == CLAIM_BASELINE)) {
+        text_add(detail, "needs a GPU");
+        return PROOF_SKIPPED;
+    }
+    Submission submission = {verifier->lab,     exercise->solution_path, source,
+                             verifier->backend, verifier->seed,          .seconds = VERIFY_SECONDS};
+    if (claim->kind == CLAIM_BASELINE) submission.backend = BACKEND_GPU;
+    if (answer->role && strcmp(answer->role, "cpu") == 0)
+        return cpu_baseline_is_right(&submission, exercise, detail, error) ? PROOF_HELD : PROOF_FAILED;
+    return judge_source(&submission, claim, detail, error);
+}
+
+Proof verify_claim(const Verifier *verifier, const Claim *claim, Text *detail) {
+    Error error = {0};
+    Proof proof = claim->kind != CLAIM_LESSON ? verify_answer(verifier, claim, detail, &error)
+                  : verify_lesson(verifier, claim->exercise, &error) ? PROOF_HELD
+                                                                     : PROOF_FAILED;
+    if (error.message) text_add(detail, error.message);
+    error_clear(&error);
+    return proof;
+}

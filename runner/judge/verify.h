@@ -1,0 +1,40 @@
+// Proves a lesson: each thing that it claims about its own answers is one check.
+#pragma once
+
+#include "course/course.h"
+#include "judge/lab.h"
+
+typedef enum {
+    CLAIM_LESSON,
+    CLAIM_STARTER,
+    CLAIM_SOLUTION,
+    CLAIM_WRONG,
+    CLAIM_HONEST,
+    CLAIM_BASELINE
+} ClaimKind;
+
+typedef struct {
+    ClaimKind kind;
+    Exercise *exercise;
+    const Answer *answer; // for the last three kinds
+} Claim;
+
+typedef struct {
+    Claim *items;
+    size_t count;
+} Claims;
+
+typedef enum { PROOF_HELD, PROOF_SKIPPED, PROOF_FAILED } Proof;
+
+typedef struct {
+    Course *course;
+    const Lab *lab;
+    Backend backend;
+    uint64_t seed;
+} Verifier;
+
+// A lesson that does not load yields one claim, which fails with the reason.
+void verify_list_claims(Claims *claims, Exercise *exercise, bool solution_only);
+char *verify_describe(const Claim *claim); // the caller frees it
+// Unless it held, `detail` says why.
+Proof verify_claim(const Verifier *verifier, const Claim *claim, Text *detail);

@@ -1,0 +1,9 @@
+// The few lines that wrap a learner's `solve` in an entry point that a worker can call.
+#pragma once
+
+#include "base/signature.h"
+
+#define GLUE_UNIT "cudalab-glue.cu"
+
+// The text of GLUE_UNIT, which includes `source_name`. The caller frees it.
+char *glue_generate(const Signature *signature, const char *source_name);

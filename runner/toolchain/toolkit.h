@@ -1,0 +1,28 @@
+// The CUDA Toolkit on this machine, and a C++ compiler that its nvcc accepts.
+#pragma once
+
+#include <jansson.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+enum { TOOLKIT_LEAST_VERSION = 12080 };
+
+typedef struct {
+    char *nvcc;
+    char *release;       // "13.0.88"
+    int version;         // as CUDART_VERSION: 13000
+    char *host_compiler; // a path
+    char *runtime;       // the path of libcudart; NULL if it is missing
+    Strings include_folders;
+    Strings real_architectures; // "sm_90"
+    Text identity;              // changes when builds would
+} Toolkit;
+
+// Asks nvcc only the first time; the answers are kept in the cache. Free it even after a failure.
+bool toolkit_find(Toolkit *toolkit, Error *error);
+void toolkit_free(Toolkit *toolkit);
+
+bool toolkit_has_architecture(const Toolkit *toolkit, int architecture);
+bool toolkit_has_header(const Toolkit *toolkit,
+                        const char *header); // in its own folders, $CPATH or the system's

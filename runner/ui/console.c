@@ -1,0 +1,131 @@
+#include "ui/console.h"
+
+#include <langinfo.h>
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+#include <wchar.h>
+
+#include "base/task.h"
+
+enum { PIPE_WIDTH = 100, WIDEST = 100, NARROWEST = 40 };
+
+// Only the terminal's own named colours, and neither black nor white, so that light and dark themes both
+// work.
+static const char *const ESCAPES[] = {
+    [STYLE_PLAIN] = "0",        [STYLE_STRONG] = "0;1",  [STYLE_EMPHASIS] = "0;3", [STYLE_QUIET] = "0;2",
+    [STYLE_HEADING] = "0;1;34", [STYLE_CODE] = "0;36",   [STYLE_KEYWORD] = "0;35", [STYLE_LITERAL] = "0;32",
+    [STYLE_COMMENT] = "0;2",    [STYLE_GOOD] = "0;1;32", [STYLE_BAD] = "0;1;31",   [STYLE_WARNING] = "0;33",
+    [STYLE_ACCENT] = "0;34",
+};
+
+static bool is_capable_terminal(FILE *stream) {
+    const char *term = getenv("TERM");
+    return isatty(fileno(stream)) && term && strcmp(term, "dumb") != 0;
+}
+
+Page console_page(FILE *stream) {
+    struct winsize size = {0};
+    int columns = ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : PIPE_WIDTH;
+    const char *no_colour = getenv("NO_COLOR");
+    return (Page){.width = columns > WIDEST      ? WIDEST
+                           : columns < NARROWEST ? NARROWEST
+                                                 : columns,
+                  .coloured = is_capable_terminal(stream) && !(no_colour && *no_colour)};
+}
+
+const char *console_ascii(uint32_t code) {
+    static const struct {
+        uint32_t first, last;
+        const char *ascii;
+    } STAND_INS[] = {
+        {0xB1, 0xB1, "~"},     {0xB7, 0xB7, "-"},     {0xD7, 0xD7, "x"},      {0xB5, 0xB5, "u"},
+        {0x2013, 0x2014, "-"}, {0x2018, 0x2019, "'"}, {0x201C, 0x201D, "\""}, {0x2022, 0x2022, "*"},
+        {0x2190, 0x2190, "<"}, {0x2192, 0x2192, ">"}, {0x2500, 0x2501, "-"},  {0x2502, 0x2503, "|"},
+        {0x2504, 0x257F, "+"}, {0x2588, 0x258C, "#"}, {0x258D, 0x258F, "|"},  {0x2713, 0x2713, "+"},
+        {0x2717, 0x2717, "x"}, {0x25B2, 0x25B2, "^"}, {0x25BC, 0x25BC, "v"}};
+    for (size_t i = 0; i < COUNT_OF(STAND_INS); i++)
+        if (code >= STAND_INS[i].first && code <= STAND_INS[i].last) return STAND_INS[i].ascii;
+    return NULL;
+}
+
+// Without a stand-in, a character goes out as UTF-8 whatever the locale: it may be part of a path.
+static void print_character(FILE *stream, uint32_t code, bool unicode) {
+    const char *ascii = code < 0x80 || unicode ? NULL : console_ascii(code);
+    if (ascii) {
+        fputs(ascii, stream);
+        return;
+    }
+    int following = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+    fputc((int)((following ? 0xFF80 >> following : 0) | code >> 6 * following) & 0xFF, stream);
+    while (following--) fputc((int)(0x80 | (code >> 6 * following & 0x3F)), stream);
+}
+
+static void print_line(FILE *stream, const Line *line, bool coloured, bool unicode) {
+    Style style = STYLE_PLAIN;
+    for (size_t i = 0; i < line->count; i++) {
+        if (coloured && line->cells[i].style != style) {
+            style = line->cells[i].style;
+            fprintf(stream, "\033[%sm", ESCAPES[style]);
+        }
+        print_character(stream, line->cells[i].code, unicode);
+    }
+    fputs(style == STYLE_PLAIN ? "\n" : "\033[0m\n", stream);
+}
+
+void console_print(FILE *stream, Page *page) {
+    bool unicode = strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
+    console_activity(NULL);
+    for (size_t i = 0; i < page->count; i++) print_line(stream, &page->lines[i], page->coloured, unicode);
+    fflush(stream);
+    page_clear(page);
+}
+
+void console_relay(FILE *stream, const char *output) {
+    if (!isatty(fileno(stream))) {
+        fputs(output, stream);
+        fflush(stream);
+        return;
+    }
+    Page page = console_page(stream);
+    AUTO_STRINGS Strings lines = strings_split(output, '\n');
+    for (size_t i = 0; i < lines.count; i++) {
+        Line line = {0};
+        line_add(&line, STYLE_PLAIN, lines.items[i]);
+        page_add(&page, &line);
+    }
+    console_print(stream, &page);
+}
+
+void console_complain(const char *message) {
+    Page page = console_page(stderr);
+    Line line = {0};
+    line_add(&line, STYLE_BAD, "cudalab: ");
+    line_add(&line, STYLE_PLAIN, message);
+    page_add(&page, &line);
+    console_print(stderr, &page);
+}
+
+void console_activity(const char *activity) {
+    static bool showing;
+    if (!is_capable_terminal(stderr) || (!activity && !showing)) return;
+    fprintf(stderr, "\r\033[K%s%s", activity ? activity : "", activity ? "..." : "");
+    fflush(stderr);
+    showing = activity != NULL;
+}
+
+bool console_can_ask(void) {
+    return isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
+}
+
+bool console_confirm(const char *question) {
+    printf("%s [y/N] ", question);
+    fflush(stdout);
+    char answer[64];
+    struct pollfd keyboard = {.fd = STDIN_FILENO, .events = POLLIN};
+    return task_poll(&keyboard, 1, INFINITY) == POLL_READY && fgets(answer, sizeof answer, stdin) &&
+           (answer[0] == 'y' || answer[0] == 'Y');
+}

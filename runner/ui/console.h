@@ -1,0 +1,19 @@
+// Append-only output: pages on a terminal, or as plain text in a pipe.
+#pragma once
+
+#include <stdio.h>
+
+#include "ui/page.h"
+
+Page console_page(FILE *stream);              // empty, and laid out for that stream
+void console_print(FILE *stream, Page *page); // and clears it
+// A program's own output: untouched in a pipe, and with its control characters made visible on a terminal.
+void console_relay(FILE *stream, const char *output);
+
+void console_complain(const char *message);  // "cudalab: ..." on stderr
+void console_activity(const char *activity); // a passing line on a terminal's stderr; NULL removes it
+bool console_can_ask(void);
+bool console_confirm(const char *question); // no is the default
+
+// What stands for a character where the locale cannot show it.
+const char *console_ascii(uint32_t code);

@@ -1,0 +1,138 @@
+#include "ui/page.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <wchar.h>
+
+#include "base/utf8.h"
+
+enum { TAB_STOP = 4 };
+
+static void add_cell(Line *line, Style style, uint32_t code) {
+    *ARRAY_PUSH(line->cells, line->count) = (Cell){code, style};
+}
+
+// The C1 controls, and the marks that reorder text.
+static bool acts_on_the_screen(uint32_t code) {
+    return (code >= 0x80 && code < 0xA0) || (code >= 0x202A && code <= 0x202E) ||
+           (code >= 0x2066 && code <= 0x2069);
+}
+
+void line_add(Line *line, Style style, const char *text) {
+    while (*text) {
+        uint32_t code = utf8_next(&text);
+        if (code == '\t') {
+            do add_cell(line, style, ' ');
+            while (line->count % TAB_STOP);
+        } else if (code == '\n') {
+            add_cell(line, style, ' ');
+        } else if (code < ' ' || code == 0x7F) {
+            add_cell(line, style, '^');
+            add_cell(line, style, code ^ 0x40);
+        } else {
+            add_cell(line, style, acts_on_the_screen(code) ? UTF8_REPLACEMENT : code);
+        }
+    }
+}
+
+void line_format(Line *line, Style style, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *text = alloc_vformat(format, arguments);
+    va_end(arguments);
+    line_add(line, style, text);
+}
+
+void line_repeat(Line *line, Style style, const char *text, int times) {
+    while (times-- > 0) line_add(line, style, text);
+}
+
+void line_pad(Line *line, int width) {
+    line_repeat(line, STYLE_PLAIN, " ", width - line_width(line));
+}
+
+void line_join(Line *line, const Line *more) {
+    for (size_t i = 0; i < more->count; i++) add_cell(line, more->cells[i].style, more->cells[i].code);
+}
+
+static int cell_width(Cell cell) {
+    int width = wcwidth((wchar_t)cell.code);
+    return width < 0 ? 1 : width;
+}
+
+int line_width(const Line *line) {
+    int width = 0;
+    for (size_t i = 0; i < line->count; i++) width += cell_width(line->cells[i]);
+    return width;
+}
+
+void line_free(Line *line) {
+    free(line->cells);
+    *line = (Line){0};
+}
+
+void page_add(Page *page, Line *line) {
+    while (line->count && line->cells[line->count - 1].code == ' ') line->count--;
+    *ARRAY_PUSH(page->lines, page->count) = *line;
+    *line = (Line){0};
+}
+
+// The last space that fits; or, after a word too long for the row, the first one there is.
+static size_t break_after(const Line *line, size_t start, size_t earliest, int room) {
+    size_t last_space = 0;
+    for (size_t i = start; i < line->count; room -= cell_width(line->cells[i++])) {
+        if (line->cells[i].code == ' ' && i > earliest && (room >= 0 || !last_space)) last_space = i;
+        if (room < 0 && last_space) return last_space;
+    }
+    return room < 0 && last_space ? last_space : line->count;
+}
+
+void page_wrap(Page *page, Line *line, int indent) {
+    for (size_t start = 0; start < line->count;) {
+        Line row = {0};
+        if (start) line_pad(&row, indent);
+        size_t end = break_after(line, start, start ? start : (size_t)indent, page->width - line_width(&row));
+        line_join(&row, &(Line){line->cells + start, end - start});
+        page_add(page, &row);
+        for (start = end; start < line->count && line->cells[start].code == ' ';) start++;
+    }
+    line_free(line);
+}
+
+void page_blank(Page *page) {
+    if (page->count && page->lines[page->count - 1].count) page_add(page, &(Line){0});
+}
+
+void page_add_prose(const Page *page, Line *line, Style style, const char *text) {
+    for (const char *open, *close;
+         page->coloured && (open = strchr(text, '`')) && (close = strchr(open + 1, '`')); text = close + 1) {
+        line_format(line, style, "%.*s", (int)(open - text), text);
+        line_format(line, STYLE_CODE, "%.*s", (int)(close - open - 1), open + 1);
+    }
+    line_add(line, style, text);
+}
+
+void page_say(Page *page, int indent, Style style, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *text = alloc_vformat(format, arguments);
+    va_end(arguments);
+    Line line = {0};
+    line_pad(&line, indent);
+    page_add_prose(page, &line, style, text);
+    page_wrap(page, &line, indent);
+}
+
+void page_path(Page *page, const char *label, const char *path) {
+    Line line = {0};
+    line_add(&line, STYLE_PLAIN, label);
+    line_add(&line, STYLE_ACCENT, path);
+    page_add(page, &line);
+}
+
+void page_clear(Page *page) {
+    for (size_t i = 0; i < page->count; i++) line_free(&page->lines[i]);
+    free(page->lines);
+    page->lines = NULL;
+    page->count = 0;
+}

@@ -1,0 +1,61 @@
+// Styled text, laid out for a width. All that reaches a terminal goes through here, and here control
+// characters become visible text, so nothing in a lesson or a program's output can act on the screen.
+#pragma once
+
+#include <stdint.h>
+
+#include "base/text.h"
+
+typedef enum {
+    STYLE_PLAIN,
+    STYLE_STRONG,
+    STYLE_EMPHASIS,
+    STYLE_QUIET,
+    STYLE_HEADING,
+    STYLE_CODE,
+    STYLE_KEYWORD,
+    STYLE_LITERAL,
+    STYLE_COMMENT,
+    STYLE_GOOD,
+    STYLE_BAD,
+    STYLE_WARNING,
+    STYLE_ACCENT,
+} Style;
+
+typedef struct {
+    uint32_t code;
+    Style style;
+} Cell;
+
+// Starts as {0}.
+typedef struct {
+    Cell *cells;
+    size_t count;
+} Line;
+
+typedef struct {
+    Line *lines;
+    size_t count;
+    int width;
+    bool coloured; // without colour, code keeps its backticks
+} Page;
+
+void line_add(Line *line, Style style, const char *text);
+void line_format(Line *line, Style style, const char *format, ...) PRINTF_LIKE(3);
+void line_repeat(Line *line, Style style, const char *text, int times);
+void line_pad(Line *line, int width); // with spaces, up to that column
+void line_join(Line *line, const Line *more);
+int line_width(const Line *line);
+void line_free(Line *line);
+
+// Each takes the line's cells, and leaves it empty.
+void page_add(Page *page, Line *line);
+void page_wrap(Page *page, Line *line, int indent); // continues at that column
+
+void page_blank(Page *page); // unless the page is empty, or ends with one
+// A wrapped paragraph in which `this` is code.
+void page_say(Page *page, int indent, Style style, const char *format, ...) PRINTF_LIKE(4);
+void page_add_prose(const Page *page, Line *line, Style style, const char *text);
+// One line that is never wrapped, so that a path in it can be copied.
+void page_path(Page *page, const char *label, const char *path);
+void page_clear(Page *page);

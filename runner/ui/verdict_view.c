@@ -1,0 +1,206 @@
+#include "ui/verdict_view.h"
+
+#include "base/fields.h"
+#include "base/file.h"
+#include "ui/highlight.h"
+#include "ui/table.h"
+
+// So that a verdict fits one screen.
+enum { MOST_FINDINGS = 3, MOST_WARNINGS = 2, MOST_OUTPUT_LINES = 12, MOST_KERNELS = 12, GUTTER = 10 };
+
+static void crop(Line *line, size_t first, size_t room) {
+    Line cropped = {0};
+    size_t rest = line->count - first;
+    line_join(&cropped, &(Line){line->cells + first, rest < room ? rest : room});
+    if (rest > room) line_add(&cropped, STYLE_QUIET, "...");
+    line_free(line);
+    *line = cropped;
+}
+
+static void draw_place(Page *page, const Place *place, const char *text) {
+    Line code = {0}, before_caret = {0}, line = {0};
+    highlight_line(&code, text);
+    line_format(&before_caret, STYLE_PLAIN, "%.*s",
+                place->column ? place->column - 1 : (int)strspn(text, " \t"), text);
+    // A long line is shown from a little before its caret.
+    size_t room = page->width - GUTTER - 3,
+           hidden = before_caret.count + 10 > room ? before_caret.count - room / 2 : 0;
+    if (code.count) crop(&code, hidden, room);
+    line_format(&line, STYLE_QUIET, "%7d │ ", place->line);
+    line_join(&line, &code);
+    page_add(page, &line);
+    line_add(&line, STYLE_QUIET, "        │ ");
+    line_pad(&line, GUTTER + line_width(&before_caret) - (int)hidden);
+    line_add(&line, STYLE_BAD, "^ ");
+    page_add_prose(page, &line, STYLE_WARNING, place->note ? place->note : "");
+    page_wrap(page, &line, GUTTER + 2);
+    line_free(&code);
+    line_free(&before_caret);
+}
+
+static void draw_finding(Page *page, const Report *report, const Finding *finding, const char *heading,
+                         Style style) {
+    AUTO_STRINGS Strings source = strings_split(report->source, '\n');
+    Line line = {0};
+    page_blank(page);
+    line_add(&line, style, heading);
+    if (finding->place_count)
+        line_format(&line, STYLE_PLAIN, " at %s:%d", path_name(report->file), finding->places[0].line);
+    if (finding->repeats > 1) line_format(&line, STYLE_QUIET, " (%lld times)", finding->repeats);
+    page_wrap(page, &line, 2);
+    page_say(page, 2, STYLE_PLAIN, "%s", finding->message);
+    for (const Place *place = finding->places; place < finding->places + finding->place_count; place++)
+        if ((size_t)place->line <= source.count) draw_place(page, place, source.items[place->line - 1]);
+    if (finding->advice) page_say(page, 2, STYLE_STRONG, "%s", finding->advice);
+}
+
+static void draw_findings(Page *page, const Report *report) {
+    for (size_t i = 0; i < report->findings.count && i < MOST_FINDINGS; i++) {
+        const Finding *finding = &report->findings.items[i];
+        draw_finding(page, report, finding, finding_kind_heading(finding->kind), STYLE_BAD);
+    }
+    if (report->findings.count > MOST_FINDINGS) {
+        page_blank(page);
+        page_say(page, 0, STYLE_QUIET, "%zu more may follow from these; `--json` lists them all.",
+                 report->findings.count - MOST_FINDINGS);
+    }
+    for (size_t i = 0;
+         report->status != STATUS_COMPILE_ERROR && i < report->warnings.count && i < MOST_WARNINGS; i++)
+        draw_finding(page, report, &report->warnings.items[i], "The compiler warns", STYLE_WARNING);
+    if (report->log_path) {
+        page_blank(page);
+        page_path(page, "The whole log: ", report->log_path);
+    }
+}
+
+static void draw_output(Page *page, const Report *report) {
+    AUTO_FREE char *both =
+        alloc_format("%s%s", report->output ? report->output : "", report->errors ? report->errors : "");
+    if (!*both) return;
+    page_blank(page);
+    page_say(page, 0, STYLE_STRONG, "Your code printed");
+    const char *at = both;
+    for (int shown = 0; *at && shown < MOST_OUTPUT_LINES; shown++) {
+        size_t length = strcspn(at, "\n");
+        Line line = {0};
+        line_format(&line, STYLE_PLAIN, "  %.*s", (int)(length < 1000 ? length : 1000), at);
+        crop(&line, 0, 2 * page->width - 3);
+        page_add(page, &line);
+        at += length + (at[length] == '\n');
+    }
+    if (*at) page_say(page, 2, STYLE_QUIET, "... and more; `--json` has the first megabyte.");
+}
+
+static void add_ratio(Table *table, const json_t *launch, const char *amount, const char *requests) {
+    if (field_number(launch, requests) > 0)
+        table_text(table, STYLE_PLAIN, "%.1f", field_number(launch, amount) / field_number(launch, requests));
+    else
+        table_text(table, STYLE_QUIET, "-");
+}
+
+// Only the learner's own kernels: the early chapters have not heard of any.
+static void draw_counts(Page *page, const Report *report) {
+    static const char *const COLUMNS[][3] = {
+        {"load sectors", "global_load_sectors", "global_load_requests"},
+        {"store sectors", "global_store_sectors", "global_store_requests"},
+        {"shared load passes", "shared_load_wavefronts", "shared_load_requests"},
+        {"shared store passes", "shared_store_wavefronts", "shared_store_requests"},
+        {"active lanes", "active_lanes", "warp_instructions"}};
+    Table table = {.has_heading = true, .right_aligned = ~1u};
+    AUTO_STRINGS Strings seen = {0};
+    size_t i;
+    json_t *launch;
+    json_array_foreach(report->launches, i, launch) {
+        const char *name = field_string(launch, "name");
+        if (!name || field_flag(launch, "library") || strings_contain(&seen, name) ||
+            seen.count == MOST_KERNELS)
+            continue;
+        if (!seen.count) {
+            table_row(&table);
+            table_text(&table, STYLE_QUIET, "kernel");
+            for (size_t c = 0; c < COUNT_OF(COLUMNS); c++)
+                table_text(&table, STYLE_QUIET, "%s", COLUMNS[c][0]);
+        }
+        strings_add(&seen, name);
+        table_row(&table);
+        table_text(&table, STYLE_CODE, "%s", name);
+        for (size_t c = 0; c < COUNT_OF(COLUMNS); c++)
+            add_ratio(&table, launch, COLUMNS[c][1], COLUMNS[c][2]);
+    }
+    if (!seen.count) return;
+    page_blank(page);
+    page_say(page, 0, STYLE_STRONG, "What a warp did, on average, in one instruction%s%s",
+             report->observed_case ? ", with " : "", report->observed_case ? report->observed_case : "");
+    table_draw(&table, page, 2);
+}
+
+void verdict_view_notes(Page *page, const Report *report, size_t first) {
+    if (first < report->notes.count) page_blank(page);
+    for (size_t i = first; i < report->notes.count; i++)
+        page_say(page, 0, STYLE_WARNING, "%s", report->notes.items[i]);
+}
+
+static char *where_it_ran(const Report *report) {
+    bool gpu = strings_contain(&report->backends, "gpu"), sim = strings_contain(&report->backends, "sim");
+    return alloc_format("%s%s%s%s", gpu ? "on the " : "", gpu ? report->gpu : "", gpu && sim ? " and " : "",
+                        sim ? "in the simulator" : "");
+}
+
+static void draw_headline(Page *page, const Report *report) {
+    static const struct {
+        Style style;
+        const char *mark, *words;
+    } HEADLINES[] = {
+        [STATUS_PASSED] = {STYLE_GOOD, "✓", "passed"},
+        [STATUS_FAILED] = {STYLE_BAD, "✗", "failed"},
+        [STATUS_NOT_STARTED] = {STYLE_WARNING, "·", "is not started"},
+        [STATUS_COMPILE_ERROR] = {STYLE_BAD, "✗", "does not compile"},
+        [STATUS_TIMEOUT] = {STYLE_BAD, "✗", "ran out of time"},
+        [STATUS_NOT_VERIFIED] = {STYLE_WARNING, "?", "was not verified"},
+    };
+    Line line = {0};
+    line_format(&line, HEADLINES[report->status].style, "%s %s %s", HEADLINES[report->status].mark,
+                report->exercise ? report->exercise : path_name(report->file),
+                HEADLINES[report->status].words);
+    AUTO_FREE char *where = where_it_ran(report);
+    if (report->failed_case)
+        line_format(&line, STYLE_PLAIN, " with %s", report->failed_case);
+    else if (report->status == STATUS_PASSED && report->exercise)
+        line_format(&line, STYLE_PLAIN, " %zu cases %s", report->cases_passed, where);
+    else if (*where)
+        line_format(&line, STYLE_PLAIN, " %s", where);
+    if (report->exercise && report->backends.count)
+        line_format(&line, STYLE_QUIET, " (--seed %llu)", (unsigned long long)report->seed);
+    page_wrap(page, &line, 2);
+    if (report->status == STATUS_PASSED && strings_contain(&report->backends, "sim"))
+        page_say(page, 2, STYLE_PLAIN, "The simulator saw no mistake.");
+}
+
+void verdict_view_exercise(Page *page, const Report *report) {
+    draw_headline(page, report);
+    if (report->status == STATUS_NOT_STARTED)
+        page_path(page, "  This is still the starter. Edit it at its TODO: ", report->file);
+    draw_findings(page, report);
+    draw_output(page, report);
+    if (report->status == STATUS_PASSED || findings_have(&report->findings, FINDING_TECHNIQUE))
+        draw_counts(page, report);
+    verdict_view_notes(page, report, 0);
+}
+
+void verdict_view_first_look(Page *page, const Report *report) {
+    const Finding *finding = &report->findings.items[0];
+    page_say(page, 0, STYLE_WARNING, "First look, on Thrust's CPU back end: wrong with %s.",
+             report->failed_case);
+    page_say(page, 2, STYLE_PLAIN, "%s %s", finding->message, finding->advice ? finding->advice : "");
+    page_say(page, 2, STYLE_QUIET, "nvcc is still working on the verdict.");
+    page_blank(page);
+}
+
+void verdict_view_program(Page *page, const Report *report) {
+    draw_headline(page, report);
+    if (report->exit_code && report->status == STATUS_FAILED && !report->findings.count)
+        page_say(page, 2, STYLE_PLAIN, "It exited with status %d.", report->exit_code);
+    draw_findings(page, report);
+    if (report->status == STATUS_PASSED) draw_counts(page, report);
+    verdict_view_notes(page, report, 0);
+}

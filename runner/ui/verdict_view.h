@@ -1,0 +1,10 @@
+// A Report's verdict and findings, for a person.
+#pragma once
+
+#include "judge/report.h"
+#include "ui/page.h"
+
+void verdict_view_exercise(Page *page, const Report *report);
+void verdict_view_first_look(Page *page, const Report *report);
+void verdict_view_program(Page *page, const Report *report); // without what the program printed
+void verdict_view_notes(Page *page, const Report *report, size_t first);

@@ -1,0 +1,30 @@
+// Inside a worker: one argument of `solve`, with guard zones around it.
+#pragma once
+
+#include "base/text.h"
+#include "glue.h"
+#include "worker/runtime.h"
+
+typedef struct {
+    Argument argument;
+    size_t count; // numbers, as staged
+    Text input;   // its first content, unless it has a generator or is an output
+    Fill fill;
+    int guard_byte;
+    size_t guard_before, guard_after;
+    CudalabVector vector;
+    void *holder; // the allocation, or the C++ vector
+    char *data;
+} Buffer;
+
+bool buffer_create(Buffer *buffer, const Runtime *runtime, Error *error);
+void buffer_destroy(Buffer *buffer, const Runtime *runtime);
+// Puts back the guards, and the input or the poison. A generator's data is the caller's to make.
+bool buffer_reset(Buffer *buffer, const Runtime *runtime, Error *error);
+
+void *buffer_argument(const Buffer *buffer); // as cudalab_call takes it
+Array buffer_now(const Buffer *buffer);      // `solve` may have resized or swapped a vector
+// The index of the nearest number outside the buffer that was overwritten, as JSON; else null.
+json_t *buffer_overrun(const Buffer *buffer, const Runtime *runtime, Error *error);
+bool buffer_fetch(const Buffer *buffer, const Runtime *runtime, const json_t *request, Text *numbers,
+                  Error *error);

@@ -1,0 +1,8 @@
+// The CUDA libraries that a program may call without saying so: nothing is linked at build time.
+#pragma once
+
+// The library's short name, such as "cublas", for a symbol of CUDA's; "cudart" for the runtime's own.
+// NULL if the symbol must be the learner's.
+const char *libraries_owner(const char *symbol);
+// Loads it for all to use, from the toolkit's folder or the system's. NULL if it is not installed.
+void *libraries_open(const char *folder, const char *name);

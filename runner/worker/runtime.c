@@ -1,0 +1,120 @@
+#include "worker/runtime.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "worker/libraries.h"
+
+enum { COPY_BY_ADDRESS = 4, ATTACH_GLOBAL = 1 };
+
+#define ENTRY(name)                                                                                          \
+    { #name, offsetof(Runtime, name) }
+static const struct {
+    const char *name;
+    size_t offset;
+} FUNCTIONS[] = {
+    ENTRY(cudaMalloc),
+    ENTRY(cudaMallocManaged),
+    ENTRY(cudaMallocHost),
+    ENTRY(cudaFree),
+    ENTRY(cudaFreeHost),
+    ENTRY(cudaMemcpy),
+    ENTRY(cudaMemcpy2D),
+    ENTRY(cudaMemset),
+    ENTRY(cudaMemGetInfo),
+    ENTRY(cudaGetLastError),
+    ENTRY(cudaDeviceGetAttribute),
+    ENTRY(cudaDeviceSynchronize),
+    ENTRY(cudaGetErrorName),
+    ENTRY(cudaGetErrorString),
+    ENTRY(cudaEventCreate),
+    ENTRY(cudaEventRecord),
+    ENTRY(cudaEventSynchronize),
+    ENTRY(cudaEventElapsedTime),
+};
+
+bool runtime_open(Runtime *runtime, const char *path, Error *error) {
+    runtime->library = dlopen(path, RTLD_NOW | RTLD_GLOBAL);
+    if (!runtime->library) return error_set(error, "cannot load the CUDA runtime: %s", dlerror());
+    runtime->folder = path_folder(path);
+    for (size_t i = 0; i < COUNT_OF(FUNCTIONS); i++) {
+        void *function = dlsym(runtime->library, FUNCTIONS[i].name);
+        if (!function) return error_set(error, "%s has no %s", path, FUNCTIONS[i].name);
+        memcpy((char *)runtime + FUNCTIONS[i].offset, &function, sizeof function);
+    }
+    return true;
+}
+
+void *runtime_load(const Runtime *runtime, const char *path, char **undefined, Error *error) {
+    static const char COMPLAINT[] = "undefined symbol: ";
+    for (const char *last_opened = NULL;;) {
+        void *object = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+        if (object) return object;
+        const char *reason = dlerror(), *symbol = strstr(reason, COMPLAINT);
+        if (!symbol) {
+            error_set(error, "cannot load the compiled program: %s", reason);
+            return NULL;
+        }
+        char *name = alloc_string(symbol + strlen(COMPLAINT));
+        const char *owner = runtime->library && !runtime->sim ? libraries_owner(name) : NULL;
+        if (!owner || owner == last_opened || !libraries_open(runtime->folder, owner)) {
+            *undefined = name;
+            return NULL;
+        }
+        last_opened = owner;
+        free(name);
+    }
+}
+
+bool runtime_check(const Runtime *runtime, int status, const char *action, Error *error) {
+    return status == 0 ||
+           error_set(error, "the GPU could not %s: %s", action, runtime->cudaGetErrorString(status));
+}
+
+bool runtime_on_host(const Runtime *runtime, Memory memory) {
+    return !runtime->library || memory == MEMORY_HOST;
+}
+
+void *runtime_allocate(const Runtime *runtime, Memory memory, size_t bytes, Error *error) {
+    void *block = NULL;
+    if (runtime_on_host(runtime, memory)) {
+        if (posix_memalign(&block, 256, bytes) != 0)
+            error_set(error, "there is no room for %zu bytes", bytes);
+        return block;
+    }
+    int status = memory == MEMORY_DEVICE    ? runtime->cudaMalloc(&block, bytes)
+                 : memory == MEMORY_MANAGED ? runtime->cudaMallocManaged(&block, bytes, ATTACH_GLOBAL)
+                                            : runtime->cudaMallocHost(&block, bytes);
+    return runtime_check(runtime, status, "allocate the test's data", error) ? block : NULL;
+}
+
+void runtime_release(const Runtime *runtime, Memory memory, void *block) {
+    if (runtime_on_host(runtime, memory))
+        free(block);
+    else
+        (memory == MEMORY_PINNED ? runtime->cudaFreeHost : runtime->cudaFree)(block);
+}
+
+bool runtime_copy(const Runtime *runtime, Memory memory, void *to, const void *from, size_t bytes,
+                  Error *error) {
+    if (!bytes) return true;
+    if (!runtime_on_host(runtime, memory))
+        return runtime_check(runtime, runtime->cudaMemcpy(to, from, bytes, COPY_BY_ADDRESS),
+                             "copy the test's data", error);
+    memcpy(to, from, bytes);
+    return true;
+}
+
+bool runtime_set(const Runtime *runtime, Memory memory, void *to, int byte, size_t bytes, Error *error) {
+    if (!bytes) return true;
+    if (!runtime_on_host(runtime, memory) && memory != MEMORY_PINNED)
+        return runtime_check(runtime, runtime->cudaMemset(to, byte, bytes), "fill the test's data", error);
+    memset(to, byte, bytes);
+    return true;
+}
+
+int runtime_wait(const Runtime *runtime) {
+    return runtime->library ? runtime->cudaDeviceSynchronize() : 0;
+}

@@ -1,0 +1,46 @@
+// Inside a worker: the CUDA runtime, real or simulated. On the CPU back end there is none, and every
+// kind of memory is the host's.
+#pragma once
+
+#include "base/error.h"
+#include "base/signature.h"
+#include "sim/sim.h"
+
+typedef struct {
+    void *library; // NULL on the CPU back end
+    char *folder;  // where the toolkit's other libraries are
+    const SimControl *sim;
+    int (*cudaMalloc)(void **, size_t);
+    int (*cudaMallocManaged)(void **, size_t, unsigned);
+    int (*cudaMallocHost)(void **, size_t);
+    int (*cudaFree)(void *);
+    int (*cudaFreeHost)(void *);
+    int (*cudaMemcpy)(void *, const void *, size_t, int);
+    int (*cudaMemcpy2D)(void *, size_t, const void *, size_t, size_t, size_t, int);
+    int (*cudaMemset)(void *, int, size_t);
+    int (*cudaMemGetInfo)(size_t *, size_t *);
+    int (*cudaDeviceGetAttribute)(int *, int, int);
+    int (*cudaDeviceSynchronize)(void);
+    int (*cudaGetLastError)(void);
+    const char *(*cudaGetErrorName)(int);
+    const char *(*cudaGetErrorString)(int);
+    int (*cudaEventCreate)(void **);
+    int (*cudaEventRecord)(void *, void *);
+    int (*cudaEventSynchronize)(void *);
+    int (*cudaEventElapsedTime)(float *, void *, void *);
+} Runtime;
+
+bool runtime_open(Runtime *runtime, const char *path, Error *error);
+// Loads an object, and on a GPU the toolkit libraries that it turns out to need. When a symbol is
+// nowhere to be found it returns NULL with *undefined set, for the caller to free.
+void *runtime_load(const Runtime *runtime, const char *path, char **undefined, Error *error);
+
+bool runtime_check(const Runtime *runtime, int status, const char *action, Error *error);
+bool runtime_on_host(const Runtime *runtime, Memory memory);
+void *runtime_allocate(const Runtime *runtime, Memory memory, size_t bytes, Error *error);
+void runtime_release(const Runtime *runtime, Memory memory, void *block);
+// `memory` is the kind of the side that is not plain host memory.
+bool runtime_copy(const Runtime *runtime, Memory memory, void *to, const void *from, size_t bytes,
+                  Error *error);
+bool runtime_set(const Runtime *runtime, Memory memory, void *to, int byte, size_t bytes, Error *error);
+int runtime_wait(const Runtime *runtime); // for the whole device; returns CUDA's status

@@ -1,0 +1,136 @@
+#include "worker/stopwatch.h"
+
+#include <dlfcn.h>
+#include <math.h>
+
+#include "base/fields.h"
+#include "base/task.h"
+
+enum { ATTRIBUTE_L2_BYTES = 38, LEAST_FLUSH_BYTES = 1 << 16 };
+
+bool stopwatch_open(Stopwatch *stopwatch, const char *harness, Error *error) {
+    const Runtime *runtime = stopwatch->runtime;
+    void *object = dlopen(harness, RTLD_NOW | RTLD_LOCAL);
+    if (!object) return error_set(error, "cannot load the timing harness: %s", dlerror());
+    stopwatch->fill = dlsym(object, "harness_fill");
+    stopwatch->read = dlsym(object, "harness_read");
+    stopwatch->copy = dlsym(object, "harness_copy");
+    stopwatch->compute = dlsym(object, "harness_compute");
+    stopwatch->prefetch = dlsym(object, "harness_prefetch");
+    int cache_bytes = 0;
+    runtime->cudaDeviceGetAttribute(&cache_bytes, ATTRIBUTE_L2_BYTES, 0);
+    stopwatch->flush_bytes = 3 * (size_t)cache_bytes + LEAST_FLUSH_BYTES;
+    stopwatch->flush_buffer = runtime_allocate(runtime, MEMORY_DEVICE, stopwatch->flush_bytes, error);
+    return stopwatch->flush_buffer &&
+           runtime_set(runtime, MEMORY_DEVICE, stopwatch->flush_buffer, 0, stopwatch->flush_bytes, error) &&
+           runtime_check(runtime, runtime->cudaEventCreate(&stopwatch->start_event), "create an event",
+                         error) &&
+           runtime_check(runtime, runtime->cudaEventCreate(&stopwatch->stop_event), "create an event", error);
+}
+
+// The GPU generates host data too: it is a hundred times quicker, and both contestants get the same bits.
+static bool generate(const Stopwatch *stopwatch, const Buffer *buffer, uint64_t seed, Error *error) {
+    const Runtime *runtime = stopwatch->runtime;
+    Array array = buffer_now(buffer);
+    if (!runtime->library) {
+        array_fill(&array, &buffer->fill, seed);
+        return true;
+    }
+    if (buffer->argument.memory != MEMORY_HOST) {
+        stopwatch->fill(array.data, array.element, array.count, &buffer->fill, seed);
+        return true;
+    }
+    void *made = runtime_allocate(runtime, MEMORY_DEVICE, array_bytes(&array), error);
+    if (!made) return false;
+    stopwatch->fill(made, array.element, array.count, &buffer->fill, seed);
+    bool ok = runtime_copy(runtime, MEMORY_DEVICE, array.data, made, array_bytes(&array), error);
+    runtime_release(runtime, MEMORY_DEVICE, made);
+    return ok;
+}
+
+static void move_managed(const Stopwatch *stopwatch, const Buffer *buffer, bool to_device) {
+    Array now = buffer_now(buffer);
+    if (stopwatch->prefetch && buffer->argument.memory == MEMORY_MANAGED)
+        stopwatch->prefetch(now.data, array_bytes(&now), to_device);
+}
+
+bool stopwatch_refill(const Stopwatch *stopwatch, Buffer *buffer, uint64_t seed, Error *error) {
+    if (!buffer_reset(buffer, stopwatch->runtime, error)) return false;
+    move_managed(stopwatch, buffer, true);
+    if (buffer->fill.kind != FILL_NONE && !generate(stopwatch, buffer, seed, error)) return false;
+    if (field_flag(buffer->argument.description, "starts_on_host")) move_managed(stopwatch, buffer, false);
+    return runtime_check(stopwatch->runtime, runtime_wait(stopwatch->runtime), "prepare the inputs", error);
+}
+
+void stopwatch_start(Stopwatch *stopwatch) {
+    const Runtime *runtime = stopwatch->runtime;
+    if (runtime->library) {
+        stopwatch->read(stopwatch->flush_buffer, stopwatch->flush_bytes);
+        runtime_wait(runtime);
+        runtime->cudaEventRecord(stopwatch->start_event, NULL);
+        // Work on a non-blocking stream could otherwise begin before the event.
+        runtime->cudaEventSynchronize(stopwatch->start_event);
+    }
+    stopwatch->started = clock_seconds();
+}
+
+double stopwatch_stop(Stopwatch *stopwatch) {
+    const Runtime *runtime = stopwatch->runtime;
+    if (!runtime->library) return 1000 * (clock_seconds() - stopwatch->started);
+    float milliseconds = 0;
+    runtime_wait(runtime); // an event alone would not wait for non-blocking streams
+    runtime->cudaEventRecord(stopwatch->stop_event, NULL);
+    runtime->cudaEventSynchronize(stopwatch->stop_event);
+    runtime->cudaEventElapsedTime(&milliseconds, stopwatch->start_event, stopwatch->stop_event);
+    return milliseconds;
+}
+
+static double per_second(double amount, double milliseconds) {
+    return 1000 * amount / fmax(milliseconds, 1e-6);
+}
+
+// The better of the driver's copy and a kernel's, since which is quicker varies by card.
+static bool measure_copy(Stopwatch *stopwatch, size_t bytes, json_t *ceilings, Error *error) {
+    const Runtime *runtime = stopwatch->runtime;
+    if (!stopwatch->ceiling_buffer) {
+        if (!(stopwatch->ceiling_buffer = runtime_allocate(runtime, MEMORY_DEVICE, 2 * bytes, error)))
+            return false;
+        Fill noise = {.kind = FILL_UNIFORM, .b = 1}; // zeros would compress
+        stopwatch->fill(stopwatch->ceiling_buffer, ELEMENT_FLOAT, bytes / sizeof(float), &noise, 1);
+    }
+    char *from = stopwatch->ceiling_buffer, *to = from + bytes;
+    stopwatch_start(stopwatch);
+    if (!runtime_copy(runtime, MEMORY_DEVICE, to, from, bytes, error)) return false;
+    double by_driver = stopwatch_stop(stopwatch);
+    stopwatch_start(stopwatch);
+    stopwatch->copy(to, from, bytes);
+    double best = fmin(by_driver, stopwatch_stop(stopwatch));
+    json_object_set_new(ceilings, "bytes_per_second", json_real(per_second(2.0 * (double)bytes, best)));
+    return true;
+}
+
+json_t *stopwatch_ceilings(Stopwatch *stopwatch, const json_t *request, Error *error) {
+    json_auto_t *ceilings = json_object();
+    size_t bytes = field_integer(request, "bytes");
+    if (bytes && !measure_copy(stopwatch, bytes, ceilings, error)) return NULL;
+    if (field_flag(request, "compute")) {
+        stopwatch_start(stopwatch);
+        double operations = stopwatch->compute(stopwatch->flush_buffer);
+        json_object_set_new(ceilings, "flops_per_second",
+                            json_real(per_second(operations, stopwatch_stop(stopwatch))));
+    }
+    bool ok = runtime_check(stopwatch->runtime, stopwatch->runtime->cudaGetLastError(),
+                            "measure its ceilings", error);
+    return ok ? json_incref(ceilings) : NULL;
+}
+
+double stopwatch_migration(Stopwatch *stopwatch, const Buffer *buffers, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        move_managed(stopwatch, &buffers[i], buffers[i].argument.role == ROLE_OUTPUT);
+    stopwatch_start(stopwatch);
+    for (size_t i = 0; i < count; i++)
+        if (buffers[i].argument.role != ROLE_OUTPUT) move_managed(stopwatch, &buffers[i], true);
+    for (size_t i = 0; i < count; i++)
+        if (argument_is_checked(&buffers[i].argument)) move_managed(stopwatch, &buffers[i], false);
+    return stopwatch_stop(stopwatch);
+}

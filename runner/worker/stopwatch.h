@@ -1,0 +1,28 @@
+// Inside a worker: everything about a timed run but the code that is timed.
+#pragma once
+
+#include "worker/buffer.h"
+
+typedef struct {
+    const Runtime *runtime;
+    void (*fill)(void *items, Element element, size_t count, const Fill *fill, uint64_t seed);
+    void (*read)(void *buffer, size_t bytes);
+    void (*copy)(void *to, const void *from, size_t bytes);
+    double (*compute)(void *sink);
+    void (*prefetch)(void *managed, size_t bytes, int to_device);
+    void *start_event, *stop_event, *flush_buffer, *ceiling_buffer;
+    size_t flush_bytes;
+    double started; // on the CPU back end
+} Stopwatch;
+
+// Loads support/harness.cu's object. The CPU back end needs only `runtime` set.
+bool stopwatch_open(Stopwatch *stopwatch, const char *harness, Error *error);
+// Gives a buffer new content from its generator, and leaves managed memory on the device.
+bool stopwatch_refill(const Stopwatch *stopwatch, Buffer *buffer, uint64_t seed, Error *error);
+
+void stopwatch_start(Stopwatch *stopwatch);  // with a cold L2 cache and an idle device
+double stopwatch_stop(Stopwatch *stopwatch); // milliseconds, until every stream has finished
+
+json_t *stopwatch_ceilings(Stopwatch *stopwatch, const json_t *request, Error *error);
+// Milliseconds to bring the managed inputs to the device and the outputs back.
+double stopwatch_migration(Stopwatch *stopwatch, const Buffer *buffers, size_t count);

@@ -1,0 +1,52 @@
+#include "worker/wire.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+static const uint64_t MAGIC = 0x62616C61647563, MOST_JSON = 1u << 30, MOST_PAYLOAD = UINT64_C(1) << 32;
+
+void wire_encode(Text *bytes, const json_t *message, const void *payload, size_t payload_bytes) {
+    AUTO_FREE char *json = json_dumps(message, JSON_COMPACT);
+    WireHeader header = {MAGIC, json ? strlen(json) : 0, payload_bytes};
+    text_append(bytes, &header, sizeof header);
+    text_append(bytes, json, header.json_bytes);
+    text_append(bytes, payload, payload_bytes);
+}
+
+WireState wire_decode(const Text *bytes, json_t **message, Text *payload) {
+    WireHeader header;
+    if (bytes->length < sizeof header) return WIRE_PARTIAL;
+    memcpy(&header, bytes->data, sizeof header);
+    if (header.magic != MAGIC || header.json_bytes > MOST_JSON || header.payload_bytes > MOST_PAYLOAD)
+        return WIRE_GARBLED;
+    if (bytes->length < sizeof header + header.json_bytes + header.payload_bytes) return WIRE_PARTIAL;
+    *message = json_loadb(bytes->data + sizeof header, header.json_bytes, 0, NULL);
+    if (!*message) return WIRE_GARBLED;
+    text_append(payload, bytes->data + sizeof header + header.json_bytes, header.payload_bytes);
+    return WIRE_COMPLETE;
+}
+
+bool wire_send(int fd, const json_t *message, const void *payload, size_t payload_bytes) {
+    AUTO_TEXT Text bytes = {0};
+    wire_encode(&bytes, message, payload, payload_bytes);
+    for (size_t sent = 0; sent < bytes.length;) {
+        ssize_t step = send(fd, bytes.data + sent, bytes.length - sent, MSG_NOSIGNAL);
+        if (step < 0 && errno != EINTR) return false;
+        if (step > 0) sent += step;
+    }
+    return true;
+}
+
+json_t *wire_receive(int fd, Text *payload) {
+    AUTO_TEXT Text bytes = {0};
+    json_t *message = NULL;
+    while (wire_decode(&bytes, &message, payload) == WIRE_PARTIAL) {
+        char block[1 << 16];
+        ssize_t got = read(fd, block, sizeof block);
+        if (got == 0 || (got < 0 && errno != EINTR)) return NULL;
+        if (got > 0) text_append(&bytes, block, got);
+    }
+    return message;
+}

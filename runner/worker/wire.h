@@ -1,0 +1,34 @@
+// A message between the runner and a worker: this header, then JSON, then raw bytes.
+//
+// | Request | Fields and payload                              | Reply | | probe   | | the card, or `problem`
+// | | start   | backend, source_name, versions; runtime's path  | free_bytes | | load    | the object's path
+// | slot, or `undefined`                         | | stage   | arguments; their inputs, end to end | | | call
+// | slot, and for a timing: timed, seed             | counts, guards, observation, ms, failure     | | fetch
+// | argument, start, stride, count                  | those numbers                                | | main
+// |                                                 | last words                                   | |
+// harness | its path                                        |                                              |
+// | ceiling | bytes                                           | bytes_per_second, flops_per_second | |
+// migrate |                                                 | ms                                           |
+//
+// Any reply may instead hold `problem`, when the machine failed, or be the worker's last words: `ended`
+// ("exit", "signal" or "unsupported"), with a host `stack` and the `observation` so far.
+#pragma once
+
+#include <jansson.h>
+#include <stdint.h>
+
+#include "base/text.h"
+
+typedef struct {
+    uint64_t magic, json_bytes, payload_bytes;
+} WireHeader;
+
+typedef enum { WIRE_PARTIAL, WIRE_COMPLETE, WIRE_GARBLED } WireState;
+
+void wire_encode(Text *bytes, const json_t *message, const void *payload, size_t payload_bytes);
+// On WIRE_COMPLETE, *message is a new reference and the payload has been appended.
+WireState wire_decode(const Text *bytes, json_t **message, Text *payload);
+
+// The worker's side, which may block.
+bool wire_send(int fd, const json_t *message, const void *payload, size_t payload_bytes);
+json_t *wire_receive(int fd, Text *payload); // NULL once the runner has hung up

@@ -1,0 +1,143 @@
+#include "worker/worker.h"
+
+#include <errno.h>
+#include <math.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/fields.h"
+#include "base/task.h"
+#include "worker/wire.h"
+
+static const double WATCH_SECONDS = 0.1, LAST_WORDS_SECONDS = 0.5, EXIT_SECONDS = 5;
+
+bool worker_start(Worker *worker, Error *error) {
+    *worker = (Worker){0};
+    AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
+    char *argv[] = {program ? program : "/proc/self/exe", WORKER_COMMAND, NULL};
+    return process_start(&worker->process, &(Command){.argv = argv, .with_channel = true}, error);
+}
+
+size_t worker_memory_limit(void) {
+    size_t half = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE) / 2, most = (size_t)8 << 30;
+    return half < most ? half : most;
+}
+
+// What was printed before a reply is already in the pipe; whatever keeps coming waits for the next request.
+static void drain_printed(Worker *worker, int *fd, Text *kept) {
+    int waiting = 0;
+    if (*fd >= 0) ioctl(*fd, FIONREAD, &waiting);
+    for (size_t got = 1; waiting > 0 && got; waiting -= (int)got) {
+        got = process_drain(fd, kept, WORKER_OUTPUT_KEPT_MB << 20);
+        worker->printed += got;
+    }
+}
+
+typedef struct {
+    Text outgoing, incoming;
+    size_t sent;
+} Exchange;
+
+static PollResult pump(Worker *worker, Exchange *exchange, double until) {
+    Process *process = &worker->process;
+    bool sending = exchange->sent < exchange->outgoing.length;
+    struct pollfd watched[] = {{.fd = process->channel, .events = POLLIN | (sending ? POLLOUT : 0)},
+                               {.fd = process->output, .events = POLLIN},
+                               {.fd = process->errors, .events = POLLIN}};
+    PollResult result = task_poll(watched, COUNT_OF(watched), until);
+    if (watched[0].revents & POLLOUT) {
+        ssize_t step = send(process->channel, exchange->outgoing.data + exchange->sent,
+                            exchange->outgoing.length - exchange->sent, MSG_NOSIGNAL | MSG_DONTWAIT);
+        if (step > 0) exchange->sent += step;
+    }
+    if (watched[0].revents & ~POLLOUT) process_drain(&process->channel, &exchange->incoming, SIZE_MAX);
+    if (watched[1].revents)
+        worker->printed += process_drain(&process->output, &worker->output, WORKER_OUTPUT_KEPT_MB << 20);
+    if (watched[2].revents)
+        worker->printed += process_drain(&process->errors, &worker->errors, WORKER_OUTPUT_KEPT_MB << 20);
+    return result;
+}
+
+// False if cancelled.
+static bool await_reply(Worker *worker, Exchange *exchange, double seconds, Reply *reply) {
+    double deadline = clock_seconds() + seconds, next_watch = clock_seconds() + WATCH_SECONDS;
+    for (reply->ending = ENDING_NONE; reply->ending == ENDING_NONE;) {
+        WireState state = wire_decode(&exchange->incoming, &reply->message, &reply->payload);
+        if (state == WIRE_COMPLETE) return true;
+        double now = clock_seconds();
+        bool watch = now >= next_watch;
+        if (watch) next_watch = now + WATCH_SECONDS;
+        if (state == WIRE_GARBLED || worker->process.channel < 0)
+            reply->ending = ENDING_DIED;
+        else if (worker->printed > (size_t)WORKER_OUTPUT_LIMIT_MB << 20)
+            reply->ending = ENDING_OUTPUT;
+        else if (watch && process_resident_bytes(&worker->process) > worker_memory_limit())
+            reply->ending = ENDING_MEMORY;
+        else if (now >= deadline)
+            reply->ending = ENDING_TIME;
+        else if (pump(worker, exchange, fmin(deadline, next_watch)) == POLL_CANCELLED)
+            return false;
+    }
+    return true;
+}
+
+// The signal makes the worker say where it is, which for an endless loop is the line to look at.
+static bool ask_where(Worker *worker, Exchange *exchange, Reply *reply) {
+    kill(worker->process.pid, SIGXCPU);
+    bool ok = await_reply(worker, exchange, LAST_WORDS_SECONDS, reply);
+    reply->ending = ENDING_TIME;
+    return ok;
+}
+
+bool worker_ask(Worker *worker, Request request, Reply *reply, Error *error) {
+    *reply = (Reply){0};
+    Exchange exchange = {0};
+    wire_encode(&exchange.outgoing, request.message, request.payload, request.payload_bytes);
+    json_decref(request.message);
+    bool ok = await_reply(worker, &exchange, request.seconds, reply);
+    if (ok && reply->ending == ENDING_TIME) ok = ask_where(worker, &exchange, reply);
+    text_free(&exchange.outgoing);
+    text_free(&exchange.incoming);
+    drain_printed(worker, &worker->process.output, &worker->output);
+    drain_printed(worker, &worker->process.errors, &worker->errors);
+    if (reply->ending == ENDING_NONE && field_string(reply->message, "ended")) reply->ending = ENDING_DIED;
+    if (!ok || reply->ending != ENDING_NONE)
+        reply->status = process_stop(&worker->process, ok && reply->ending == ENDING_DIED ? EXIT_SECONDS : 0);
+    if (!ok) return error_interrupted(error);
+    const char *problem = field_string(reply->message, "problem");
+    return !problem || error_set(error, "%s", problem);
+}
+
+json_t *worker_require(Worker *worker, Request request, Error *error) {
+    AUTO_FREE char *what = alloc_string(field_string(request.message, "op"));
+    Reply reply;
+    bool ok = worker_ask(worker, request, &reply, error);
+    if (ok && reply.ending != ENDING_NONE) {
+        const char *lacking = field_string(json_object_get(reply.message, "observation"), "unsupported");
+        const char *cause = lacking                         ? lacking
+                            : reply.ending == ENDING_TIME   ? "it did not answer in time"
+                            : reply.ending == ENDING_MEMORY ? "it ran out of memory"
+                            : WIFSIGNALED(reply.status)     ? strsignal(WTERMSIG(reply.status))
+                                                            : text_view(&worker->errors);
+        ok = error_set(error, "the worker process stopped during '%s': %.300s", what, cause);
+    }
+    json_t *message = ok ? json_incref(reply.message) : NULL;
+    reply_free(&reply);
+    return message;
+}
+
+void worker_stop(Worker *worker) {
+    if (worker->process.pid) process_stop(&worker->process, 0);
+    text_free(&worker->output);
+    text_free(&worker->errors);
+}
+
+void reply_free(Reply *reply) {
+    json_decref(reply->message);
+    text_free(&reply->payload);
+    *reply = (Reply){0};
+}

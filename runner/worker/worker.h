@@ -1,0 +1,52 @@
+// The runner's handle on a worker: the child process in which learners' code runs.
+#pragma once
+
+#include <jansson.h>
+
+#include "base/process.h"
+
+#define WORKER_COMMAND "internal-worker"
+
+enum { WORKER_OUTPUT_KEPT_MB = 1, WORKER_OUTPUT_LIMIT_MB = 64 };
+
+typedef struct {
+    Process process;
+    Text output, errors; // the start of what the learner's code has printed
+    size_t printed;      // all of it, in bytes
+} Worker;
+
+typedef enum {
+    ENDING_NONE, // it replied, and can be asked again
+    ENDING_DIED, // see `status`, and `message` for any last words
+    ENDING_TIME,
+    ENDING_OUTPUT,
+    ENDING_MEMORY,
+} Ending;
+
+typedef struct {
+    Ending ending;
+    int status;
+    json_t *message; // may be NULL after an ending
+    Text payload;
+} Reply;
+
+typedef struct {
+    json_t *message; // worker_ask takes this reference
+    const void *payload;
+    size_t payload_bytes;
+    double seconds;
+} Request;
+
+bool worker_start(Worker *worker, Error *error);
+// False if the machine failed or we were cancelled. Free the reply either way.
+bool worker_ask(Worker *worker, Request request, Reply *reply, Error *error);
+// For requests that run none of the learner's code, where any ending is the machine's fault.
+// Returns a new reference to the reply, or NULL.
+json_t *worker_require(Worker *worker, Request request, Error *error);
+void worker_stop(Worker *worker);
+
+void reply_free(Reply *reply);
+size_t worker_memory_limit(void);
+
+// The other side: serves requests on the channel until the runner hangs up.
+_Noreturn void worker_serve(void);

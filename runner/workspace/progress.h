@@ -1,0 +1,25 @@
+// What the learner has done. Each change is saved at once, and merges with any other runner's.
+#pragma once
+
+#include "workspace/workspace.h"
+
+// Views, which last until the next change.
+typedef struct {
+    bool done, skipped;
+    size_t hints_shown;
+    const json_t *verified_on; // names of back ends; may be NULL
+} Standing;
+
+Standing progress_of(const Workspace *workspace, const char *key);
+double progress_best_ms(const Workspace *workspace, const char *key, const char *benchmark); // 0: none
+
+// The settings are "current", the key of the exercise in hand, and "track".
+const char *progress_setting(const Workspace *workspace, const char *name); // NULL if it is not set
+bool progress_set(Workspace *workspace, const char *name, const char *value, Error *error);
+
+bool progress_pass(Workspace *workspace, const char *key, const Strings *backends, Error *error);
+bool progress_withdraw_pass(Workspace *workspace, const char *key, Error *error);
+bool progress_skip(Workspace *workspace, const char *key, Error *error);
+bool progress_show_hints(Workspace *workspace, const char *key, size_t count, Error *error);
+bool progress_offer_best(Workspace *workspace, const char *key, const char *benchmark, double ms,
+                         Error *error);

@@ -1,0 +1,121 @@
+#include "workspace/workspace.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <xxhash.h>
+
+#include "base/fields.h"
+#include "base/file.h"
+#include "workspace/store.h"
+
+enum { BACKUP_LIMIT = 1 << 30 };
+
+char *workspace_locate(void) {
+    const char *chosen = getenv("CUDALAB_WORKSPACE");
+    char *folder = chosen && *chosen ? NULL : realpath(".", NULL);
+    while (folder) {
+        AUTO_FREE char *marker = path_join(folder, ".cudalab");
+        if (file_is_folder(marker)) return folder;
+        AUTO_FREE char *child = folder;
+        folder = strcmp(child, "/") == 0 ? NULL : path_folder(child);
+    }
+    return path_from_environment("CUDALAB_WORKSPACE", "cudalab-work");
+}
+
+bool workspace_open(Workspace *workspace, Error *error) {
+    *workspace = (Workspace){.root = workspace_locate()};
+    AUTO_FREE char *state = path_join(workspace->root, ".cudalab");
+    return file_make_folders(state, error) && store_read(workspace, error);
+}
+
+void workspace_free(Workspace *workspace) {
+    free(workspace->root);
+    json_decref(workspace->progress);
+    strings_free(&workspace->notices);
+    *workspace = (Workspace){0};
+}
+
+char *workspace_path(const Workspace *workspace, const char *key) {
+    AUTO_FREE char *name = alloc_format("%s.cu", key);
+    return path_join(workspace->root, name);
+}
+
+static char *fingerprint(const char *text) {
+    return alloc_format("%016" PRIx64, (uint64_t)XXH3_64bits(text, strlen(text)));
+}
+
+// NULL if the file is missing or unreadable, which no starter is.
+static char *fingerprint_of_file(const char *path) {
+    Error unreadable = {0};
+    AUTO_FREE char *text = file_read_text(path, &unreadable);
+    error_clear(&unreadable);
+    return text ? fingerprint(text) : NULL;
+}
+
+static bool write_with_folder(const char *path, const char *bytes, size_t length, Error *error) {
+    AUTO_FREE char *folder = path_folder(path);
+    return file_make_folders(folder, error) && file_replace(path, bytes, length, error);
+}
+
+typedef struct {
+    const char *key, *starter;
+    char **backup; // only for a reset
+} Handout;
+
+static bool is_due(const Workspace *workspace, const Handout *handout) {
+    AUTO_FREE char *path = workspace_path(workspace, handout->key);
+    AUTO_FREE char *on_disk = fingerprint_of_file(path), *newest = fingerprint(handout->starter);
+    const json_t *entry = store_entry(workspace, handout->key);
+    if (!on_disk) return !file_exists(path);
+    return field_is(entry, "starter", on_disk) != (strcmp(on_disk, newest) == 0);
+}
+
+static bool hand_out(Workspace *workspace, const Handout *handout, Error *error) {
+    AUTO_FREE char *path = workspace_path(workspace, handout->key), *newest = fingerprint(handout->starter);
+    AUTO_FREE char *on_disk = fingerprint_of_file(path);
+    bool already_there = on_disk && strcmp(on_disk, newest) == 0;
+    if (!already_there && !write_with_folder(path, handout->starter, strlen(handout->starter), error))
+        return false;
+    json_object_set_new(store_edit_entry(workspace, handout->key), "starter", json_string(newest));
+    return true;
+}
+
+static bool provide(Workspace *workspace, const void *argument, Error *error) {
+    const Handout *handout = argument;
+    if (!is_due(workspace, handout)) return true; // another runner got there first
+    AUTO_FREE char *path = workspace_path(workspace, handout->key);
+    bool was_lost = !file_exists(path) && field_string(store_entry(workspace, handout->key), "starter");
+    if (!hand_out(workspace, handout, error)) return false;
+    if (was_lost)
+        strings_adopt(&workspace->notices, alloc_format("%s was missing, so it is the starter again.", path));
+    return true;
+}
+
+bool workspace_provide(Workspace *workspace, const char *key, const char *starter, Error *error) {
+    Handout handout = {.key = key, .starter = starter};
+    return !is_due(workspace, &handout) || store_change(workspace, provide, &handout, error);
+}
+
+static bool reset(Workspace *workspace, const void *argument, Error *error) {
+    const Handout *handout = argument;
+    AUTO_FREE char *path = workspace_path(workspace, handout->key);
+    AUTO_TEXT Text work = {0};
+    if (file_exists(path) && !file_read(path, BACKUP_LIMIT, &work, error)) return false;
+    if (work.length &&
+        (work.length != strlen(handout->starter) || strcmp(work.data, handout->starter) != 0)) {
+        AUTO_FREE char *stem = alloc_format("%s/.cudalab/backups/%s", workspace->root, handout->key);
+        *handout->backup = store_unused_name(stem, ".cu");
+        if (!write_with_folder(*handout->backup, work.data, work.length, error)) return false;
+    }
+    if (!hand_out(workspace, handout, error)) return false;
+    static const char *const FORGOTTEN[] = {"done", "verified_on", "skipped", "hints"};
+    for (size_t i = 0; i < COUNT_OF(FORGOTTEN); i++)
+        json_object_del(store_edit_entry(workspace, handout->key), FORGOTTEN[i]);
+    return true;
+}
+
+bool workspace_reset(Workspace *workspace, const char *key, const char *starter, char **backup,
+                     Error *error) {
+    *backup = NULL;
+    return store_change(workspace, reset, &(Handout){key, starter, backup}, error);
+}

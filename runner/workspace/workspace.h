@@ -1,0 +1,25 @@
+// The learner's folder: a file for each exercise, and .cudalab/ with their progress and backups.
+// An exercise is named here by its key.
+#pragma once
+
+#include <jansson.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+typedef struct {
+    char *root;
+    json_t *progress; // as last read or written
+    Strings notices;  // things done to the learner's files that they should hear of
+} Workspace;
+
+char *workspace_locate(void); // where it is, or would be
+// Creates it on first use. Free it even after a failure.
+bool workspace_open(Workspace *workspace, Error *error);
+void workspace_free(Workspace *workspace);
+
+char *workspace_path(const Workspace *workspace, const char *key);
+// Makes sure that the file exists. One that is still an older starter becomes this one.
+bool workspace_provide(Workspace *workspace, const char *key, const char *starter, Error *error);
+// *backup is where the old file went, for the caller to free; NULL if there was nothing to keep.
+bool workspace_reset(Workspace *workspace, const char *key, const char *starter, char **backup, Error *error);

@@ -1,0 +1,7 @@
+#include <thrust/execution_policy.h>
+#include <thrust/functional.h>
+#include <thrust/transform.h>
+
+void solve(const float* a, const float* b, float* sum, int n) {
+  thrust::transform(thrust::device, a, a + n, b, sum, thrust::plus<float>());
+}
