@@ -55,7 +55,10 @@ static void report_mismatch(Warp *warp, const Barrier *barrier, const Op *op, un
 static void check_exited_threads(Launch *launch, Block *block, const Barrier *barrier) {
     block->has_new_exits = false;
     for (Warp *warp = block->warps; warp < block->warps + launch->block_warps; warp++) {
-        int lane = warp_find_bypasser(warp, warp->exited, barrier->function, barrier->op);
+        int lane = warp_find_bypasser(warp, warp->exited, barrier->function, barrier->op, REJOINS_SURELY);
+        uint32_t left_loop = barrier->op->loop ? warp->exited & warp->met_barrier : 0;
+        if (lane < 0)
+            lane = warp_find_bypasser(warp, left_loop, barrier->function, barrier->op, REJOINS_PERHAPS);
         if (lane < 0) continue;
         AUTO_FREE char *skipper = naming_thread(&launch->shape, warp_thread(warp, lane));
         AUTO_FREE char *waiter = naming_thread(&launch->shape, barrier->thread);
@@ -104,13 +107,16 @@ static void release(Launch *launch, Block *block, unsigned number) {
 static bool is_complete(const Launch *launch, const Block *block, unsigned number) {
     const Barrier *barrier = &block->barriers[number];
     if (!barrier->expected) return barrier->arrived >= block->live_threads;
-    unsigned present = 0, gone = 0;
+    unsigned present = 0, gone = 0, awaited = 0;
     for (const Warp *warp = block->warps; warp < block->warps + launch->block_warps; warp++) {
-        present += warp->arrived[number] && !(warp->live & ~warp->arrived[number]) ? LANES : 0;
-        gone += warp->live ? 0 : LANES;
+        if (warp->live & ~warp->arrived[number])
+            awaited += LANES;
+        else if (warp->arrived[number])
+            present += LANES;
+        else
+            gone += LANES;
     }
-    return present >= barrier->expected ||
-           (barrier->arrived >= block->live_threads && present + gone >= barrier->expected);
+    return present + (awaited ? 0 : gone) >= barrier->expected;
 }
 
 void barrier_after_exit(Launch *launch, Block *block) {
@@ -148,6 +154,7 @@ static bool run_barrier(Warp *warp, Op *op, uint32_t lanes) {
     frame_counts(frame, op)->barriers += !warp->arrived[number];
     barrier->arrived += lanes_count(lanes);
     warp->arrived[number] |= lanes;
+    warp->met_barrier |= lanes;
     if (op->mode != BARRIER_ARRIVE) {
         Strand *strand = warp_take(warp, op, lanes);
         strand->state = STRAND_AT_BARRIER;

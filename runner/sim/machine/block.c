@@ -46,7 +46,7 @@ void block_free(const Launch *launch, Block *block) {
 static void start_warp(Launch *launch, Warp *warp) {
     unsigned threads = launch->block_threads - warp->index * LANES;
     warp->live = threads < LANES ? lane_bit(threads) - 1 : ALL_LANES;
-    warp->exited = 0;
+    warp->exited = warp->met_barrier = 0;
     warp->polled = warp->polled_host = warp->waits_for_group = false;
     memset(warp->arrived, 0, sizeof warp->arrived);
     memset(warp->last_rejoined, 0, sizeof warp->last_rejoined);
@@ -114,6 +114,7 @@ static int spinning_line(const Strand *strand) {
 void block_report_endless_wait(Launch *launch, Block *block, bool crowded) {
     Warp *warp, *other;
     const Strand *spinner = find_strand(launch, block, STRAND_SPINNING, &warp);
+    if (!spinner) spinner = find_strand(launch, block, STRAND_YIELDED, &warp);
     if (warp->polled_host && !warp->waits_for_group) {
         launch_refuse(launch, "a kernel that waits for the CPU or for another kernel");
         return;

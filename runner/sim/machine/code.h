@@ -40,6 +40,10 @@ typedef enum {
     ROLE_OTHER,
 } Role;
 
+// Whether lanes that come to a leader after a barrier or a collective carry on working there, as opposed to
+// returning early. Only leaders outside loops are judged.
+typedef enum { REJOINS_NOT, REJOINS_PERHAPS, REJOINS_SURELY } Rejoining;
+
 typedef struct Loop {
     uint32_t first_rank, latch_rank; // lanes that go round wait at the latch for the rest
     struct Loop *next;               // in its function
@@ -76,7 +80,7 @@ struct Op {
     Loop *loop;    // the innermost
     Op **targets;
     size_t target_count;
-    bool rejoins;   // a leader of real work outside any loop, in a function with barriers or collectives
+    Rejoining rejoins;
     bool polls;     // a loop around it may be waiting for another thread
     bool varies;    // it yields a thread's own number
     bool aggregate; // it may move one piece of a structure

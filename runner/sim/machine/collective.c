@@ -210,7 +210,7 @@ void collective_resolve(Warp *warp) {
         if (!group) continue;
         // A __syncwarp with no one left to wait for has done all that was asked of it.
         uint32_t gone = strand->next->perform ? warp->wanted[lane] & warp->exited : 0;
-        int skipper = warp_find_bypasser(warp, gone, strand->frame->function, strand->next);
+        int skipper = warp_find_bypasser(warp, gone, strand->frame->function, strand->next, REJOINS_PERHAPS);
         if (skipper >= 0)
             complain(warp, lane, skipper, "its mask names but which skips the call and carries on");
         release(warp, group);

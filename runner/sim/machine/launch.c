@@ -5,10 +5,13 @@
 
 enum {
     ROUNDS_BEFORE_ADMISSION = 8,
+    QUIET_ROUNDS = 16,
     RESIDENT_THREADS = 1 << 18, // about what the largest cards hold at once
     STEPS_BEFORE_FORECAST = 1 << 23,
     FORECAST_MARGIN = 4, // the first blocks may be the busiest
 };
+
+#define LONGEST_SLEEP UINT64_C(100000000000) // nanoseconds
 
 typedef struct {
     Launch *launch;
@@ -16,6 +19,8 @@ typedef struct {
     Block **resident;
     size_t resident_count, allowed;
     Block *spare;
+    // Since anything but the clock last changed.
+    uint64_t real_changes, quiet_rounds, slept_before;
 } Grid;
 
 bool launch_stop(Launch *launch, LaunchStatus status) {
@@ -88,6 +93,18 @@ static BlockProgress run_round(Grid *grid) {
     return best == BLOCK_STUCK && launch->changes != changes ? BLOCK_BUSY : best;
 }
 
+// libcu++ waits by reading the clock and sleeping, so its loops never repeat themselves exactly.
+static bool sleeps_for_ever(Grid *grid, BlockProgress progress) {
+    const Launch *launch = grid->launch;
+    uint64_t real_changes = launch->changes - launch->clock_readings;
+    if (progress == BLOCK_FINISHED || real_changes != grid->real_changes) {
+        grid->real_changes = real_changes;
+        grid->quiet_rounds = 0;
+        grid->slept_before = launch->slept;
+    }
+    return ++grid->quiet_rounds > QUIET_ROUNDS && launch->slept - grid->slept_before > LONGEST_SLEEP;
+}
+
 static void forecast(const Grid *grid) {
     Launch *launch = grid->launch;
     if (launch->steps > STEPS_BEFORE_FORECAST && grid->finished > 1 &&
@@ -100,6 +117,7 @@ static void run_grid(Launch *launch, uint32_t total) {
     for (unsigned idle_rounds = 0; grid.finished < total && launch->status == LAUNCH_DONE;) {
         admit(&grid);
         BlockProgress progress = run_round(&grid);
+        if (sleeps_for_ever(&grid, progress)) progress = BLOCK_STUCK;
         forecast(&grid);
         idle_rounds = progress == BLOCK_FINISHED ? 0 : idle_rounds + 1;
         if (progress == BLOCK_FINISHED || launch->status != LAUNCH_DONE) continue;

@@ -170,9 +170,10 @@ static bool is_constant(const Study *study, const IsaOperand *operand) {
 
 static void judge_store(const Study *study, size_t index) {
     Op *op = study->ops[index];
-    bool nearest = true;
+    bool nearest = true, one_block = true;
     for (size_t i = index; i-- > 0 && index - i < UPDATE_REACH && study->ops[i]->role != ROLE_BARRIER;) {
         Op *earlier = study->ops[i];
+        one_block &= !study->ops[i + 1]->leader;
         // `__threadfence(); *flag = 1;` raises a flag, volatile or not.
         if (nearest && earlier->role == ROLE_FENCE && !op->site.strength &&
             is_constant(study, &op->isa.sources[1]))
@@ -180,23 +181,24 @@ static void judge_store(const Study *study, size_t index) {
         nearest &= earlier->role == ROLE_COMPUTE || earlier->role == ROLE_BRANCH;
         if (earlier->role == ROLE_LOAD && same_base(op, earlier) &&
             earlier->address.offset == op->address.offset) {
-            op->site.read_modify = earlier->site.read_modify = true;
+            if (one_block || earlier->site.line == op->site.line)
+                op->site.read_modify = earlier->site.read_modify = true;
             return;
         }
     }
 }
 
 // nvcc merges the last store of an early return with the kernel's own, and then the value stored has two
-// assignments. Such a block says nothing about a skipped barrier.
-static bool does_real_work(const Study *study, size_t leader) {
+// assignments.
+static Rejoining judge_join(const Study *study, size_t leader) {
     bool stores = false, merged = false;
     for (size_t i = leader; i < study->count && (i == leader || !study->ops[i]->leader); i++) {
         const Op *op = study->ops[i];
-        if (op->role == ROLE_BRANCH && op->guard) return true;
+        if (op->role == ROLE_BRANCH && op->guard) return REJOINS_SURELY;
         stores |= op->role == ROLE_STORE || op->role == ROLE_ATOMIC;
         merged |= has(study, op->isa.sources, op->isa.source_count, IS_REASSIGNED);
     }
-    return stores && !merged;
+    return !stores ? REJOINS_NOT : merged ? REJOINS_PERHAPS : REJOINS_SURELY;
 }
 
 void purpose_find(Function *function) {
@@ -204,6 +206,7 @@ void purpose_find(Function *function) {
     for (size_t i = 0; i < study.count; i++) seed(&study, study.ops[i]);
     settle(&study);
     bool after_sync = false;
+    uint32_t phase = 0;
     for (size_t i = 0; i < study.count; i++) {
         Op *op = study.ops[i];
         if (op->role == ROLE_LOAD) judge_load(&study, i);
@@ -214,7 +217,8 @@ void purpose_find(Function *function) {
             op->site.observes = yields(&study, op, IS_USED);
             op->polls = op->site.observes && op->site.strength != STRENGTH_PLAIN;
         }
-        op->rejoins = after_sync && op->leader && !op->loop && does_real_work(&study, i);
+        if (after_sync && op->leader && !op->loop) op->rejoins = judge_join(&study, i);
+        op->site.phase = phase += op->role == ROLE_BARRIER;
         after_sync |= op->role == ROLE_BARRIER || op->role == ROLE_COLLECTIVE;
     }
     study_free(&study);

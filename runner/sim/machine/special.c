@@ -59,6 +59,7 @@ static uint64_t read_fact(Warp *warp, unsigned lane, unsigned which) {
 static uint64_t read_clock(Warp *warp, unsigned lane, unsigned shift) {
     (void)lane;
     warp->launch->changes++;
+    warp->launch->clock_readings++;
     warp->launch->machine->cycles += CYCLES_PER_READING;
     return (warp->launch->machine->cycles + warp->launch->steps) >> shift;
 }
@@ -230,6 +231,7 @@ static bool run_sleep(Warp *warp, Op *op, uint32_t lanes) {
     uint64_t nanoseconds[LANES];
     isa_read(warp->frame->registers, op->isa.sources, nanoseconds);
     warp->launch->machine->cycles += nanoseconds[lanes_first(lanes)];
+    warp->launch->slept += nanoseconds[lanes_first(lanes)];
     warp->polled = true;
     return true;
 }

@@ -94,6 +94,7 @@ struct Warp {
     Frame *frame;   // its frame
     unsigned index, strand_count;
     uint32_t live, exited;
+    uint32_t met_barrier; // lanes that have been to one
     uint32_t laps;
     bool polled, polled_host, waits_for_group, pause;
     Strand strands[LANES + 1];
@@ -139,8 +140,10 @@ struct Launch {
     Observer *observer;
     LaunchStatus status;
     char *unsupported;
-    uint64_t steps;   // warp instructions so far
-    uint64_t changes; // grows whenever something happens that a waiting thread could notice
+    uint64_t steps;          // warp instructions so far
+    uint64_t changes;        // grows whenever something happens that a waiting thread could notice
+    uint64_t clock_readings; // of those changes
+    uint64_t slept;          // nanoseconds, by all warps
     Region parameters;
     Region **allocations;
     size_t allocation_count;
@@ -176,7 +179,8 @@ Strand *warp_take(Warp *warp, Op *op, uint32_t lanes);
 Strand *warp_split(Warp *warp, Strand *strand, uint32_t lanes);
 void warp_move(Warp *warp, Strand *strand, const Op *from, Op *to);
 // A lane among `lanes` that went past op and on to the end without executing it, or -1.
-int warp_find_bypasser(const Warp *warp, uint32_t lanes, const Function *function, Op *op);
+int warp_find_bypasser(const Warp *warp, uint32_t lanes, const Function *function, Op *op,
+                       Rejoining evidence);
 
 // call.c
 Frame *frame_enter(Launch *launch, Function *function, uint32_t lanes);

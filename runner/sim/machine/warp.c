@@ -66,10 +66,12 @@ Strand *warp_take(Warp *warp, Op *op, uint32_t lanes) {
     return strand;
 }
 
-int warp_find_bypasser(const Warp *warp, uint32_t lanes, const Function *function, Op *op) {
+int warp_find_bypasser(const Warp *warp, uint32_t lanes, const Function *function, Op *op,
+                       Rejoining evidence) {
     FOR_LANES(lane, op->site.library ? 0 : lanes) {
         const Op *rejoined = warp->last_rejoined[lane];
-        if (rejoined && flow_post_dominates(function, rejoined, op)) return (int)lane;
+        if (rejoined && rejoined->rejoins >= evidence && flow_post_dominates(function, rejoined, op))
+            return (int)lane;
     }
     return -1;
 }

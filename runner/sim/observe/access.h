@@ -11,6 +11,7 @@ typedef enum { STRENGTH_PLAIN, STRENGTH_VOLATILE, STRENGTH_ATOMIC } Strength;
 typedef struct {
     int line;          // in the learner's file, or 0
     uint32_t position; // in its function, in the order of control flow
+    uint32_t phase;    // how many barriers come before it in that order
     AccessKind kind;
     Strength strength;
     bool block_scope, releases;

@@ -122,9 +122,16 @@ static unsigned scattered_sectors(const uint32_t offsets[LANES]) {
     return count;
 }
 
-// Most requests stay within 32 sectors of their lowest, and those fit in a bit set.
+// Most requests go upwards through memory, or stay within 32 sectors, which fit in a bit set.
 WARP_WIDE unsigned counts_sectors(const uint32_t offsets[LANES]) {
+    uint32_t steps = 1, descents = 0;
+    for (unsigned lane = 1; lane < LANES; lane++) {
+        steps += offsets[lane] >> SECTOR_BITS != offsets[lane - 1] >> SECTOR_BITS;
+        descents += offsets[lane] < offsets[lane - 1];
+    }
+    if (!descents) return steps;
     uint32_t lowest = UINT32_MAX, spread = 0, touched = 0;
+
     for (unsigned lane = 0; lane < LANES; lane++) lowest = offsets[lane] < lowest ? offsets[lane] : lowest;
     for (unsigned lane = 0; lane < LANES; lane++) {
         uint32_t sector = (offsets[lane] >> SECTOR_BITS) - (lowest >> SECTOR_BITS);

@@ -20,6 +20,11 @@ char *naming_thread(const Shape *shape, uint32_t thread) {
 char *naming_element(const Watched *buffer, int64_t offset, unsigned access_size) {
     const Allocation *allocation = buffer->allocation;
     int64_t unit = access_size, index = (offset < 0 ? offset - unit + 1 : offset) / unit;
+    if (offset % unit && !(allocation && allocation->element_size)) {
+        AUTO_FREE char *whole =
+            allocation ? heap_describe(allocation) : alloc_format("shared `%s`", buffer->name);
+        return alloc_format("byte %lld of %s", (long long)offset, whole);
+    }
     if (!allocation && offset == 0 && buffer->size == access_size)
         return alloc_format("shared `%s`", buffer->name);
     if (!allocation) return alloc_format("shared `%s[%lld]`", buffer->name, (long long)index);

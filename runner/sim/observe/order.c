@@ -18,7 +18,7 @@ static uint32_t tick(const BlockOrder *block) {
 
 void order_start_block(BlockOrder *block, Timeline *timeline, uint32_t number) {
     *block = (BlockOrder){.timeline = timeline, .number = number};
-    block->start_time = block->barrier_time = tick(block);
+    block->barrier_time = tick(block);
 }
 
 // Times left by an earlier block do no harm: they lie before this block's start.

@@ -24,9 +24,9 @@ typedef struct {
 typedef struct {
     Timeline *timeline;
     uint32_t number;
-    uint32_t start_time, barrier_time;
-    Clock *known;  // to all its threads
-    Fenced fenced; // by any of its threads before the last barrier
+    uint32_t barrier_time; // the block's start counts as one
+    Clock *known;          // to all its threads
+    Fenced fenced;         // by any of its threads before the last barrier
 } BlockOrder;
 
 // Starts as {0}, and may serve one block after another.

@@ -1,6 +1,6 @@
 #include "sim/observe/race.h"
 
-enum { WIDEST_CELL_BITS = 4 };
+enum { WORD_BITS = 2, WIDEST_CELL_BITS = 4 };
 
 // One lane's access to one cell.
 typedef struct {
@@ -80,15 +80,11 @@ static __attribute__((noinline)) void examine(const Touch *touch, const Record *
     const Access *access = touch->access;
     uint32_t thread = access->warp->first_thread + touch->lane;
     if (precedes(touch, record) || excused(touch, record, record->thread ^ thread)) return;
-    const Record *writes = touch->row->layers[LAYER_WRITE];
-    const BlockOrder *block = access->warp->block;
-    uint32_t filled = writes ? writes[touch->cell].time : 0;
     Race race = {
         .earlier = {site_of(touch->races, record), record->thread},
         .later = {access->site, thread},
         .access = access,
         .offset = touch->offset,
-        .held_data = filled >= block->start_time && filled < block->barrier_time,
     };
     races_report(touch->races, &race);
 }
@@ -106,11 +102,33 @@ static inline unsigned distance(uint32_t a, uint32_t b) {
     return ((a ^ b) >= LANES) + ((a ^ b) >> RANK_BITS != 0);
 }
 
+static inline void note_crowd(const Visit *visit, const Touch *touch) {
+    const Row *row = touch->row;
+    if (row->layers[LAYER_WRITE] || row->layers[LAYER_ATOMIC] || row->cell_bits < WORD_BITS) return;
+    unsigned words_bits = row->cell_bits - WORD_BITS;
+    visit->shadow->crowded[touch->offset >> ROW_BITS] |= ((1u << (1 << words_bits)) - 1)
+                                                         << (touch->cell << words_bits);
+}
+
+// Any write to a place that two blocks have read races with one of them, so further readers add nothing.
+// That holds until blocks can synchronise, which takes a volatile or atomic access.
+static inline bool only_joins_crowds(const Races *races, const Access *access) {
+    const uint32_t *crowded = access->buffer->shadow->crowded;
+    if (races->saw_strong || !crowded[access->offsets[0] >> ROW_BITS]) return false;
+    uint32_t words = (1u << (access->size + 3) / 4) - 1, missing = 0;
+    for (unsigned lane = 0; lane < LANES; lane++) {
+        uint32_t offset = access->offsets[lane];
+        missing |= ~crowded[offset >> ROW_BITS] >> (offset % ROW_BYTES >> WORD_BITS);
+    }
+    return !(missing & words);
+}
+
 // The rival that is kept is the one least likely to be ordered before a later write.
 static inline void note(const Visit *visit, const Touch *touch, Layer layer) {
     uint32_t thread = visit->stamp.thread + touch->lane;
     Record *latest = &shadow_layer(visit->shadow, touch->row, layer)[touch->cell];
     if (!settled(visit, latest, thread)) {
+        if (layer == LAYER_READ && (latest->thread ^ thread) & visit->block_bits) note_crowd(visit, touch);
         Record *rival = &shadow_layer(visit->shadow, touch->row, layer + 1)[touch->cell];
         if (settled(visit, rival, thread) ||
             distance(latest->thread, thread) >= distance(rival->thread, thread))
@@ -175,6 +193,7 @@ static inline __attribute__((always_inline)) void visit_cells(Races *races, cons
     FOR_LANES(lane, layer == LAYER_READ ? ends_of_runs(access) : access->lanes) {
         uint32_t offset = access->offsets[lane];
         Row *row = shadow_row(visit.shadow, offset, size_bits);
+        if (layer != LAYER_READ && visit.block_bits) visit.shadow->crowded[offset >> ROW_BITS] = 0;
         Touch touch = {races, access, row, offset % ROW_BYTES >> row->cell_bits, lane, offset};
         for (unsigned end = touch.cell + (size >> row->cell_bits); touch.cell < end; touch.cell++) {
             if (layer == LAYER_READ) visit_read(&visit, &touch);
@@ -184,13 +203,14 @@ static inline __attribute__((always_inline)) void visit_cells(Races *races, cons
     }
 }
 
-static void visit_all(Races *races, const Access *access) {
-    if (access->site->kind == ACCESS_READ)
-        visit_cells(races, access, LAYER_READ);
-    else if (access->site->strength == STRENGTH_ATOMIC)
+WARP_WIDE static void visit_all(Races *races, const Access *access) {
+    if (access->site->kind == ACCESS_READ) {
+        if (!only_joins_crowds(races, access)) visit_cells(races, access, LAYER_READ);
+    } else if (access->site->strength == STRENGTH_ATOMIC) {
         visit_cells(races, access, LAYER_ATOMIC);
-    else
+    } else {
         visit_cells(races, access, LAYER_WRITE);
+    }
 }
 
 static void acquire(const Access *access) {

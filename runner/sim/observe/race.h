@@ -27,7 +27,6 @@ typedef struct {
     Party earlier, later;
     const Access *access; // the later one
     uint32_t offset;
-    bool held_data; // a write of this block's, ordered before both, had filled the place
 } Race;
 
 void races_report(Races *races, const Race *race);

@@ -4,7 +4,6 @@
 #include "base/alloc.h"
 
 typedef struct {
-    const Race *race;
     const Site *writer, *other;
     bool shared, same_warp, same_block;
 } Evidence;
@@ -34,9 +33,13 @@ static bool writes_twice(const Evidence *e) {
     return e->other->kind != ACCESS_READ;
 }
 
+static bool steps_in_place(const Evidence *e) {
+    return e->shared && e->writer->line == e->other->line;
+}
+
+// Either the write follows the read, or a barrier parts them and they meet by way of a loop.
 static bool reuses_tile(const Evidence *e) {
-    return e->shared && e->race->held_data && e->race->earlier.site->kind == ACCESS_READ &&
-           !e->writer->read_modify && e->writer->line != e->other->line;
+    return e->shared && (e->other->position < e->writer->position || e->other->phase != e->writer->phase);
 }
 
 static bool misses_barrier(const Evidence *e) {
@@ -72,6 +75,9 @@ static const struct {
     {writes_twice, "two threads that were given the same place to write",
      "Check that the index differs for every thread and block. If they are meant to share the place, use "
      "an atomic operation, or order the writes with __syncthreads()."},
+    {steps_in_place, "a step that reads and writes one array with no barrier between",
+     "Read into a local variable, call __syncthreads(), write, and call __syncthreads() again. If only the "
+     "lanes of one warp share the data, __syncwarp() is enough."},
     {reuses_tile, "a tile that is reused too early",
      "A fast thread refills the array while a slow one still reads it. Put a second __syncthreads() after "
      "the last read, before the array is written again."},
@@ -107,8 +113,7 @@ static void note_line(Races *races, int line) {
 static void add_finding(Races *races, const Race *race, Finding finding, Party writer, Party other) {
     uint32_t apart = writer.thread ^ other.thread;
     const Watched *buffer = race->access->buffer;
-    Evidence evidence = {race,          writer.site,          other.site, !buffer->allocation,
-                         apart < LANES, !(apart >> RANK_BITS)};
+    Evidence evidence = {writer.site, other.site, !buffer->allocation, apart < LANES, !(apart >> RANK_BITS)};
     size_t pattern = 0;
     while (patterns[pattern].fits && !patterns[pattern].fits(&evidence)) pattern++;
 

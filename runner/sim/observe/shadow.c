@@ -9,6 +9,7 @@ enum { ROW_SIGNALS = ROW_BYTES >> SIGNAL_BITS };
 Shadow *shadow_new(size_t size, size_t *bytes_used) {
     Shadow *shadow = alloc_zeroed(1, sizeof *shadow);
     shadow->rows = alloc_zeroed(size / ROW_BYTES + 1, sizeof *shadow->rows);
+    shadow->crowded = alloc_zeroed(size / ROW_BYTES + 1, sizeof *shadow->crowded);
     shadow->first_row = SIZE_MAX;
     shadow->bytes_used = bytes_used;
     return shadow;
@@ -25,6 +26,7 @@ void shadow_free(Shadow *shadow) {
     for (size_t i = shadow->first_row; i < shadow->end_row; i++)
         if (shadow->rows[i]) free_row(shadow->rows[i]);
     free(shadow->rows);
+    free(shadow->crowded);
     free(shadow);
 }
 

@@ -36,6 +36,8 @@ typedef struct {
 
 struct Shadow {
     Row **rows;
+    // For each row, a bit for each 4 bytes that two blocks have read while nothing wrote to the row.
+    uint32_t *crowded;
     size_t first_row, end_row; // bound those that exist
     size_t *bytes_used;        // a total that several shadows add to
     bool has_signals;

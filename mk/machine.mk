@@ -1,0 +1,6 @@
+# The simulator's loops over a warp's lanes are worth vectorising at any cost in size.
+$(BUILD)/obj/runner/sim/machine/%.o $(BUILD)/obj/runner/sim/observe/%.o: EXTRA_CFLAGS += -ftree-vectorize
+
+.PHONY: bench-simulator
+bench-simulator: all
+	CC='$(CC)' checks/bench/simulator.sh $(BUILD)/cudalab
