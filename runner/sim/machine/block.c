@@ -46,7 +46,7 @@ void block_free(const Launch *launch, Block *block) {
 static void start_warp(Launch *launch, Warp *warp) {
     unsigned threads = launch->block_threads - warp->index * LANES;
     warp->live = threads < LANES ? lane_bit(threads) - 1 : ALL_LANES;
-    warp->exited = warp->met_barrier = 0;
+    warp->exited = warp->met_barrier = warp->doubtful = 0;
     warp->polled = warp->polled_host = warp->waits_for_group = false;
     memset(warp->arrived, 0, sizeof warp->arrived);
     memset(warp->last_rejoined, 0, sizeof warp->last_rejoined);

@@ -42,7 +42,7 @@ typedef enum {
 
 // Whether lanes that come to a leader after a barrier or a collective carry on working there, as opposed to
 // returning early. Only leaders outside loops are judged.
-typedef enum { REJOINS_NOT, REJOINS_PERHAPS, REJOINS_SURELY } Rejoining;
+typedef enum { REJOINS_NOT, REJOINS_PERHAPS, REJOINS_LIKELY, REJOINS_SURELY } Rejoining;
 
 typedef struct Loop {
     uint32_t first_rank, latch_rank; // lanes that go round wait at the latch for the rest
@@ -52,6 +52,13 @@ typedef struct Loop {
     const IsaOperand **slice;
     size_t slice_count;
 } Loop;
+
+// A branch whose arms only compute and then join: it does no more than choose between values.
+typedef struct {
+    const Op *join; // NULL if the branch is not of that kind
+    const IsaOperand **outputs;
+    size_t output_count;
+} Choice;
 
 typedef struct {
     uint64_t offset; // added to the base operand
@@ -94,6 +101,7 @@ struct Op {
     OpRun *perform;        // what a collective does once its lanes have met
     Site site;
     CallerSite *caller_sites;
+    Choice *choice;     // NULL until flow_choice is asked
     const Op *bypassed; // the last op found not to post-dominate this one
     const PtxInstruction *ptx;
 };
@@ -163,6 +171,7 @@ void function_free_code(Function *function);
 void flow_rank(Function *function);
 // Whether every way from `from` to the function's end passes `later`.
 bool flow_post_dominates(const Function *function, const Op *later, Op *from);
+const Choice *flow_choice(Function *function, Op *branch);
 
 // purpose.c
 void purpose_find(Function *function);

@@ -149,7 +149,7 @@ static void perform_apart(Warp *warp, Strand *const *strands, unsigned count, ui
     for (unsigned s = 1; s < count; s++)
         if (strands[s]->next->isa.destination_count > op.isa.destination_count) op = *strands[s]->next;
     unsigned sources = op.isa.source_count;
-    IsaOperand operands[OPERANDS];
+    IsaOperand operands[OPERANDS] = {0};
     for (unsigned i = 0; i < sources + op.isa.destination_count; i++) {
         uint8_t bits = i < sources ? op.isa.sources[i].bits : op.isa.destinations[i - sources].bits;
         operands[i] = (IsaOperand){.offset = ISA_FRAME_RESERVED + i * ROW, .reg = i, .bits = bits};
@@ -210,7 +210,7 @@ void collective_resolve(Warp *warp) {
         if (!group) continue;
         // A __syncwarp with no one left to wait for has done all that was asked of it.
         uint32_t gone = strand->next->perform ? warp->wanted[lane] & warp->exited : 0;
-        int skipper = warp_find_bypasser(warp, gone, strand->frame->function, strand->next, REJOINS_PERHAPS);
+        int skipper = warp_find_bypasser(warp, gone, strand->frame->function, strand->next, REJOINS_LIKELY);
         if (skipper >= 0)
             complain(warp, lane, skipper, "its mask names but which skips the call and carries on");
         release(warp, group);

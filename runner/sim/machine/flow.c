@@ -3,9 +3,11 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
-#include "sim/machine/code.h"
+#include "sim/machine/decode.h"
 
 #define RANKED UINT32_MAX
+
+enum { CHOICE_OPS = 256, CHOICE_PATHS = 16 };
 
 // Basic blocks go by the index of their first op.
 typedef struct {
@@ -126,4 +128,42 @@ bool flow_post_dominates(const Function *function, const Op *later, Op *from) {
     if (!search_for_bypass(function, leader, from, &met) && met) return true;
     from->bypassed = later;
     return false;
+}
+
+// Adds the ops that may follow `op` to a set. False if one lies behind it, or the set is full.
+static bool add_successors(const Function *function, const Op *op, const Op **paths, size_t *count) {
+    for (size_t i = 0; i < successor_count(op); i++) {
+        const Op *next = &function->ops[successor(function, op, i)];
+        size_t at = 0;
+        while (at < *count && paths[at] != next) at++;
+        if (next->rank <= op->rank || at == CHOICE_PATHS) return false;
+        if (at == *count) paths[(*count)++] = next;
+    }
+    return true;
+}
+
+// Follows all the paths from the branch, lowest rank first, until they are one.
+const Choice *flow_choice(Function *function, Op *branch) {
+    if (branch->choice) return branch->choice;
+    Choice *choice = branch->choice = decode_allocate(function, 1, sizeof *choice);
+    const IsaOperand *outputs[CHOICE_OPS];
+    const Op *paths[CHOICE_PATHS];
+    size_t count = 0, output_count = 0;
+    if (!add_successors(function, branch, paths, &count)) return choice;
+    while (count > 1) {
+        size_t first = 0;
+        for (size_t i = 1; i < count; i++)
+            if (paths[i]->rank < paths[first]->rank) first = i;
+        const Op *op = paths[first];
+        paths[first] = paths[--count];
+        bool harmless = op->role == ROLE_COMPUTE || op->role == ROLE_LOAD || op->role == ROLE_BRANCH;
+        if (!harmless || output_count + op->isa.destination_count > CHOICE_OPS) return choice;
+        for (unsigned i = 0; i < op->isa.destination_count; i++)
+            outputs[output_count++] = &op->isa.destinations[i];
+        if (!add_successors(function, op, paths, &count)) return choice;
+    }
+    *choice = (Choice){count ? paths[0] : NULL, decode_allocate(function, output_count, sizeof *outputs),
+                       output_count};
+    memcpy(choice->outputs, outputs, output_count * sizeof *outputs);
+    return choice;
 }

@@ -120,7 +120,7 @@ static void run_grid(Launch *launch, uint32_t total) {
         if (sleeps_for_ever(&grid, progress)) progress = BLOCK_STUCK;
         forecast(&grid);
         idle_rounds = progress == BLOCK_FINISHED ? 0 : idle_rounds + 1;
-        if (progress == BLOCK_FINISHED || launch->status != LAUNCH_DONE) continue;
+        if (progress == BLOCK_FINISHED || !grid.resident_count || launch->status != LAUNCH_DONE) continue;
         if (progress == BLOCK_STUCK && (grid.started == total || card_is_full(&grid)))
             block_report_endless_wait(launch, grid.resident[0], grid.started < total);
         else if (progress == BLOCK_STUCK || idle_rounds % ROUNDS_BEFORE_ADMISSION == 0)
@@ -141,8 +141,8 @@ static json_t *describe_request(const LaunchRequest *request, double threads) {
                      (json_int_t)grid[0], (json_int_t)grid[1], (json_int_t)grid[2], "block",
                      (json_int_t)block[0], (json_int_t)block[1], (json_int_t)block[2], "threads",
                      (json_int_t)(threads < 0x1p62 ? threads : 0x1p62), "shared_bytes",
-                     (json_int_t)(info->shared_bytes + request->dynamic_shared_bytes), "cooperative",
-                     request->cooperative);
+                     (json_int_t)info->shared_bytes + (json_int_t)request->dynamic_shared_bytes,
+                     "cooperative", request->cooperative);
 }
 
 static void observe_grid(Launch *launch, uint32_t blocks, LaunchResult *result) {

@@ -15,6 +15,7 @@ enum {
     IN_SLICE = 32,
     IS_ASSIGNED = 64,
     IS_REASSIGNED = 128,
+    GETS_CONSTANT = 256, // in one of its assignments
 };
 
 enum { NEIGHBOURS = 12, STRUCTURE_BYTES = 32, UPDATE_REACH = 200 };
@@ -23,7 +24,7 @@ typedef struct {
     const Function *function;
     Op **ops; // the reachable ones, by rank
     size_t count;
-    uint8_t *marks;         // by Unset slot
+    uint16_t *marks;        // by Unset slot
     const Op **definitions; // likewise; the last one
 } Study;
 
@@ -37,7 +38,7 @@ static bool has(const Study *study, const IsaOperand *operands, size_t count, un
 static bool give(Study *study, const IsaOperand *operands, size_t count, unsigned mark) {
     bool changed = false;
     for (size_t i = 0; i < count; i++) {
-        uint8_t *marks = &study->marks[unset_slot(&operands[i])];
+        uint16_t *marks = &study->marks[unset_slot(&operands[i])];
         changed |= !(*marks & mark);
         *marks |= mark;
     }
@@ -54,8 +55,8 @@ static bool give_sources(Study *study, const Op *op, unsigned mark) {
 
 static Study study_new(const Function *function, uint32_t first_rank, uint32_t end_rank) {
     size_t slots = function->ptx->register_count + 1;
-    Study study = {function, alloc_zeroed(end_rank - first_rank, sizeof(Op *)), 0, alloc_zeroed(slots, 1),
-                   alloc_zeroed(slots, sizeof(Op *))};
+    Study study = {function, alloc_zeroed(end_rank - first_rank, sizeof(Op *)), 0,
+                   alloc_zeroed(slots, sizeof(uint16_t)), alloc_zeroed(slots, sizeof(Op *))};
     for (Op *op = function->ops; op < function->ops + function->op_count; op++)
         if (op->rank >= first_rank && op->rank < end_rank) study.ops[op->rank - first_rank] = op;
     for (uint32_t i = 0; i < end_rank - first_rank; i++)
@@ -77,6 +78,8 @@ static void seed(Study *study, const Op *op) {
         const IsaOperand *destination = &isa->destinations[i];
         if (!give(study, destination, 1, IS_ASSIGNED)) give(study, destination, 1, IS_REASSIGNED);
         if (destination->bits == 1) give(study, destination, 1, STEERS);
+        if (!op->run && isa->flow == ISA_FLOW_COPY && isa->sources[0].constant)
+            give(study, destination, 1, GETS_CONSTANT);
         if (op->varies) give(study, destination, 1, VARIES);
         study->definitions[unset_slot(destination)] = op;
     }
@@ -142,7 +145,13 @@ static bool keeps_address_in_loop(const Study *study, const Op *op) {
 
 static bool atomic_follows(const Study *study, size_t index) {
     PtxSpace space = study->ops[index]->address.space;
-    for (size_t i = index; i < study->count && i < index + UPDATE_REACH; i++) {
+    const Loop *loop = study->ops[index]->loop;
+    size_t first = index;
+    // In a loop, what comes before also comes after.
+    while (loop && first && index - first < UPDATE_REACH && study->ops[first - 1]->rank >= loop->first_rank &&
+           study->ops[first - 1]->role != ROLE_BARRIER)
+        first--;
+    for (size_t i = first; i < study->count && i < index + UPDATE_REACH; i++) {
         const Op *op = study->ops[i];
         if (op->role == ROLE_BARRIER) break;
         PtxSpace other = op->address.space;
@@ -162,10 +171,8 @@ static void judge_load(const Study *study, size_t index) {
 }
 
 static bool is_constant(const Study *study, const IsaOperand *operand) {
-    const Op *definition = study->definitions[unset_slot(operand)];
-    if (operand->constant) return true;
-    return definition && !has(study, operand, 1, IS_REASSIGNED) && !definition->run &&
-           definition->isa.flow == ISA_FLOW_COPY && definition->isa.sources[0].constant;
+    return operand->constant ||
+           (has(study, operand, 1, GETS_CONSTANT) && !has(study, operand, 1, IS_REASSIGNED));
 }
 
 static void judge_store(const Study *study, size_t index) {
@@ -189,16 +196,21 @@ static void judge_store(const Study *study, size_t index) {
 }
 
 // nvcc merges the last store of an early return with the kernel's own, and then the value stored has two
-// assignments.
+// assignments, of which the early return's is mostly a constant.
 static Rejoining judge_join(const Study *study, size_t leader) {
-    bool stores = false, merged = false;
+    bool stores = false, merged = false, has_default = false;
     for (size_t i = leader; i < study->count && (i == leader || !study->ops[i]->leader); i++) {
         const Op *op = study->ops[i];
         if (op->role == ROLE_BRANCH && op->guard) return REJOINS_SURELY;
         stores |= op->role == ROLE_STORE || op->role == ROLE_ATOMIC;
-        merged |= has(study, op->isa.sources, op->isa.source_count, IS_REASSIGNED);
+        for (unsigned k = 0; k < op->isa.source_count; k++) {
+            const IsaOperand *source = &op->isa.sources[k];
+            if (!has(study, source, 1, IS_REASSIGNED)) continue;
+            merged = true;
+            has_default |= has(study, source, 1, GETS_CONSTANT);
+        }
     }
-    return !stores ? REJOINS_NOT : merged ? REJOINS_PERHAPS : REJOINS_SURELY;
+    return !stores ? REJOINS_NOT : has_default ? REJOINS_PERHAPS : merged ? REJOINS_LIKELY : REJOINS_SURELY;
 }
 
 void purpose_find(Function *function) {
@@ -238,7 +250,7 @@ void purpose_slice_loop(const Function *function, Loop *loop) {
     for (size_t i = 0; i < study.count; i++) {
         const IsaInstruction *isa = &study.ops[i]->isa;
         for (unsigned k = 0; k < isa->destination_count; k++)
-            if (has(&study, &isa->destinations[k], 1, IN_SLICE))
+            if (isa->destinations[k].bits <= 64 && has(&study, &isa->destinations[k], 1, IN_SLICE))
                 *ARRAY_PUSH(loop->slice, loop->slice_count) = &isa->destinations[k];
     }
     loop->sliced = true;

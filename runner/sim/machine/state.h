@@ -102,8 +102,11 @@ struct Warp {
     uint32_t wanted[LANES];         // the masks of lanes that wait at a collective
     uint32_t arrived[BARRIERS];     // lanes
     const Op *last_rejoined[LANES]; // see Op.rejoins
-    AsyncCopy *copies;              // oldest first
-    uint32_t committed[LANES];      // groups of them
+    uint32_t doubtful;              // lanes inside a Choice that an unset value made
+    const Choice *choices[LANES];
+    Origin doubts[LANES];
+    AsyncCopy *copies;         // oldest first
+    uint32_t committed[LANES]; // groups of them
     WarpOrder order;
 };
 
@@ -208,6 +211,8 @@ bool unset_origin(const Warp *warp, const Op *op, const IsaOperand *operand, uns
 void unset_mark(Frame *frame, const IsaOperand *operand, unsigned lane, const Origin *origin);
 // Updates the destinations' state; call it before the op executes.
 void unset_propagate(Warp *warp, const Op *op, uint32_t lanes);
+void unset_guard(Warp *warp, Op *op, uint32_t lanes);
+void unset_join(Warp *warp, const Strand *strand);
 void unset_finish(Launch *launch);
 
 // Slot 0 serves constants and `_`, and is always set.

@@ -129,6 +129,32 @@ void unset_mark(Frame *frame, const IsaOperand *operand, unsigned lane, const Or
     frame->origins[slot][lane] = *origin;
 }
 
+// A branch that only chooses between values is no use yet: what it chose is unset in turn.
+void unset_guard(Warp *warp, Op *op, uint32_t lanes) {
+    const Choice *choice = op->role == ROLE_BRANCH ? flow_choice(warp->frame->function, op) : NULL;
+    lanes &= ~warp->doubtful;
+    if (!choice || !choice->join) {
+        unset_use_register(warp, op, op->guard, lanes, USE_BRANCH);
+        return;
+    }
+    FOR_LANES(lane, lanes) {
+        if (!unset_origin(warp, op, op->guard, lane, &warp->doubts[lane])) continue;
+        warp->doubts[lane].computed = true;
+        warp->choices[lane] = choice;
+        warp->doubtful |= lane_bit(lane);
+    }
+}
+
+void unset_join(Warp *warp, const Strand *strand) {
+    FOR_LANES(lane, warp->doubtful & strand->lanes) {
+        const Choice *choice = warp->choices[lane];
+        if (choice->join != strand->next) continue;
+        for (size_t i = 0; i < choice->output_count; i++)
+            unset_mark(strand->frame, choice->outputs[i], lane, &warp->doubts[lane]);
+        warp->doubtful &= ~lane_bit(lane);
+    }
+}
+
 static bool is_opcode(const Op *op, const char *opcode) {
     return strcmp(op->ptx->mnemonic->opcode, opcode) == 0;
 }

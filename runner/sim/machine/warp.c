@@ -47,6 +47,7 @@ void warp_move(Warp *warp, Strand *strand, const Op *from, Op *to) {
     strand->state = STRAND_READY;
     if (to->rejoins)
         FOR_LANES(lane, strand->lanes) warp->last_rejoined[lane] = to;
+    if (warp->doubtful & strand->lanes) unset_join(warp, strand);
     if (to->rank <= from->rank) finish_lap(warp, strand, to->loop);
 }
 
@@ -159,7 +160,7 @@ static void run_strand(Warp *warp, Strand *strand) {
         counts_step(frame_counts(frame, op), op->isa.category, lane_count);
         uint32_t lanes = present;
         if (op->guard) {
-            unset_use(warp, op, op->guard, lanes, USE_BRANCH);
+            if (unset_lanes(frame, op->guard) & lanes) unset_guard(warp, op, lanes);
             lanes &= isa_predicate(frame->registers, op->guard);
         }
         if (lanes && !op->run)

@@ -8,7 +8,7 @@ enum { LANES = 32 };
 #define ALL_LANES UINT32_MAX
 
 #define FOR_LANES(lane, lanes)                                                                               \
-    for (uint32_t lane##_rest = (lanes), lane; lane##_rest && (lane = lanes_first(lane##_rest), true);       \
+    for (uint32_t lane##_rest = (lanes), lane; lane##_rest && ((lane) = lanes_first(lane##_rest), true);     \
          lane##_rest &= lane##_rest - 1)
 
 // For loops over whole warps, which gain from wider vectors than the baseline x86-64 has.

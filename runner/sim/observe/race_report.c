@@ -37,9 +37,11 @@ static bool steps_in_place(const Evidence *e) {
     return e->shared && e->writer->line == e->other->line;
 }
 
-// Either the write follows the read, or a barrier parts them and they meet by way of a loop.
+// Either the write follows a read of what was shared before, or a barrier parts the two and they meet by way
+// of a loop.
 static bool reuses_tile(const Evidence *e) {
-    return e->shared && (e->other->position < e->writer->position || e->other->phase != e->writer->phase);
+    bool follows = e->other->phase && e->other->position < e->writer->position;
+    return e->shared && (follows || e->other->phase != e->writer->phase);
 }
 
 static bool misses_barrier(const Evidence *e) {
