@@ -20,6 +20,9 @@ bool stopwatch_open(Stopwatch *stopwatch, const char *harness, Error *error) {
     int cache_bytes = 0;
     runtime->cudaDeviceGetAttribute(&cache_bytes, ATTRIBUTE_L2_BYTES, 0);
     stopwatch->flush_bytes = 3 * (size_t)cache_bytes + LEAST_FLUSH_BYTES;
+    // Most programs hold some small allocation, and that makes the next small cudaMalloc far quicker.
+    // With one held in each worker, no contestant gains from a neighbour that keeps its scratch memory.
+    if (!runtime_allocate(runtime, MEMORY_DEVICE, 1, error)) return false;
     stopwatch->flush_buffer = runtime_allocate(runtime, MEMORY_DEVICE, stopwatch->flush_bytes, error);
     return stopwatch->flush_buffer &&
            runtime_set(runtime, MEMORY_DEVICE, stopwatch->flush_buffer, 0, stopwatch->flush_bytes, error) &&

@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# On a machine with a GPU: what only a real card can show about the checker and the timer.
+#   checks/bench/gpu.sh PROGRAM
+set -euo pipefail
+cudalab=$(realpath "$1")
+cd "$(dirname "$0")/../.."
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+export CUDALAB_WORKSPACE=$scratch/workspace
+solution=$(echo solutions/*/vector-add.cu)
+
+edited() {
+    sed "$1" "$solution" >"$scratch/vector-add.cu"
+    "$cudalab" "${@:2}" --file "$scratch/vector-add.cu" --json || true
+}
+refusal() {
+    printf '%-22s' "$1"
+    edited "$2" check --backend gpu | jq -r '"\(.status): \(.findings[0].kind): \(.findings[0].message[:70])"'
+}
+share='.timings[0] | "\(.median_ms) ms, \(.share_of_ceiling * 1000 | round / 10)% of the ceiling"'
+
+echo "On the GPU alone:"
+refusal 'NaN' 's/= a\[i\] + b\[i\]/= nanf("")/'
+refusal 'an unwritten tail' 's/i < n)/i < n \&\& i < 999)/'
+refusal 'all zeros' 's/= a\[i\] + b\[i\]/= 0/'
+refusal 'a changed input' 's/= a\[i\] + b\[i\]/= (const_cast<float*>(b)[i] += a[i])/'
+refusal 'a write past the end' 's/if (i < n) //'
+
+echo "vector-add, five times:"
+for _ in 1 2 3 4 5; do "$cudalab" bench --file "$solution" --json; done >"$scratch/repeats"
+jq -r "$share" "$scratch/repeats"
+jq -rs 'map(.timings[0].median_ms) | "the slowest is \((max / min - 1) * 1000 | round / 10)% above the quickest"' "$scratch/repeats"
+
+echo "vector-add on a non-blocking stream that nothing waits for:"
+edited 's/  add<<<blocks, threads/  static cudaStream_t s; if (!s) cudaStreamCreateWithFlags(\&s, cudaStreamNonBlocking);\n&, 0, s/' bench |
+    jq -r "$share"

@@ -1,0 +1,36 @@
+# shellcheck shell=bash
+# The GPU's side of the judge, on a stand-in for the card. checks/bench/gpu.sh tries a real one.
+
+check_twice() { expect "$1" cudalab check twice --course course "${@:2}"; }
+
+test_both_back_ends_timings_and_their_checks() {
+    fake_gpu
+    own_course
+    local file
+    file=$(cudalab path twice --course course)
+    cp course/solutions/twice.cu "$file"
+    check_twice 0 --json
+    json '.backends == ["gpu", "sim"] and .gpu == "Test Card" and .medal == "gold"'
+    json '[.timings[].role] == ["yours", "cpu", "solution"] and all(.timings[]; .median_ms > 0)'
+    check_twice 0
+    says 'Against your previous best: no measurable difference'
+
+    # Right on the small cases, but at the benchmark's size it returns what it computed the first time.
+    expect 0 cudalab reset twice --course course --yes
+    sed 's/^  twice<<<.*/  static int* kept; if (n < 1000 || !kept) & if (n < 1000) return; if (!kept) cudaMalloc(\&kept, 4 * n), cudaMemcpy(kept, out, 4 * n, cudaMemcpyDefault); cudaMemcpy(out, kept, 4 * n, cudaMemcpyDefault);/' \
+        course/solutions/twice.cu >"$file"
+    check_twice 1 --json
+    json '.case == "n = 20000" and .findings[0].kind == "wrong-result" and .timings == []'
+    expect 0 cudalab list --course course --json
+    json '.exercises[0].done == false'
+
+    sed 's/if (i < n) out.*/if (i < n) out[i] = 2 * in[i]; if (i == 0) out[n + 2] = 0;/' course/solutions/twice.cu >"$file"
+    check_twice 1 --json --backend gpu
+    json '.backends == ["gpu"] and (.findings[0] | .kind == "out-of-bounds" and (.message | test("out\\[3\\]")))'
+
+    # Only the simulator lacks this function: the stand-in's worker finds it in the driver.
+    sed '1i extern "C" int cuInit(unsigned);
+        s/^  twice<<</  cuInit(0);\n&/' course/solutions/twice.cu >"$file"
+    check_twice 0 --json --no-timing
+    json '.backends == ["gpu"] and (.notes[0] | test("Unchecked.*cuInit"))'
+}

@@ -1,0 +1,65 @@
+# shellcheck shell=bash
+
+test_an_endless_loop_on_the_host() {
+    solve_body 'if (fork() == 0) pause(); for (volatile int i = 0; i >= 0; i = i % 7) {}'
+    check_answer 1 --timeout 1
+    json '.status == "timeout" and .findings[0].line == 5'
+    nothing_left_behind
+}
+
+test_an_endless_loop_in_a_kernel() {
+    vector_add_with 's/if (i < n) sum.*/for (volatile unsigned k = 0; n > 0; k = k + 1) sum[0] = a[0];/'
+    check_answer 1 --timeout 1
+    json '.status == "timeout"'
+    nothing_left_behind
+}
+
+test_a_crash() {
+    solve_body '*(volatile int*)(size_t)n = 1;'
+    check_answer 1
+    json '.status == "failed" and (.findings[0] | .kind == "crash" and .line == 5 and (.message | test("null")))'
+}
+
+test_an_exception() {
+    solve_body 'struct Oops : std::exception { const char* what() const noexcept { return "oops"; } }; throw Oops();'
+    check_answer 1
+    json '.findings[0] | .kind == "crash" and (.message | test("oops"))'
+}
+
+test_exit_0_is_no_pass() {
+    solve_body 'exit(0);'
+    check_answer 1
+    json '.findings[0] | .kind == "crash" and .line == 5 and (.message | test("exit\\(0\\)"))'
+}
+
+test_endless_output() {
+    solve_body 'for (;;) printf("%100000d\n", n);'
+    check_answer 1
+    json '.status == "failed" and (.findings[0].message | test("printed more than")) and (.stdout | length) <= 1048576'
+    nothing_left_behind
+}
+
+test_a_function_with_no_body() {
+    solve_body 'void cube(int); cube(n);'
+    check_answer 1
+    json '.status == "compile-error" and (.findings[0].message | test("cube\\(int\\)"))'
+}
+
+test_signals_in_the_middle_of_a_compile() {
+    export XDG_CACHE_HOME=$PWD/cache
+    solve total
+    set -m # or the shell would start it with SIGINT ignored
+    local signal status
+    for signal in INT HUP TERM; do
+        "$BUILT/cudalab" check total --json >out 2>err &
+        until compgen -G "$TMPDIR/cudalab-*/tmpxft*total*" >/dev/null || compgen -G "$TMPDIR/cudalab-*/tmpxft*glue*" >/dev/null; do
+            kill -0 $! && sleep 0.05
+        done
+        kill -s "$signal" $!
+        status=0
+        wait $! || status=$?
+        same "$(kill -l "$status")" "$signal"
+        nothing_left_behind
+    done
+    same "$(find cache -name '*.log' -o -name '*.so')" ''
+}

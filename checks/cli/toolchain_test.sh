@@ -1,0 +1,109 @@
+# shellcheck shell=bash
+# shellcheck disable=SC2016  # wrap_nvcc takes code
+
+test_a_compile_error_shows_the_line_and_a_caret() {
+    vector_add_with 's/\[i\] + b\[i\]/[i]   +   c[i]/'
+    expect 1 cudalab check vector-add --file answer.cu
+    says 'at answer.cu:4'
+    same "$(grep -A 1 '4 │' out)" $'      4 │   if (i < n) sum[i] = a[i]   +   c[i];\n        │                                  ^'
+    grep -q '"c" is undefined' "$(sed -n 's/^The whole log: //p' out)"
+}
+
+test_a_changed_signature_is_explained() {
+    vector_add_with '/^void solve/s/int n/size_t n/'
+    check_answer 1
+    json '.status == "compile-error" and (.findings | length == 1) and .findings[0].line == 7'
+    says 'void solve(const float* a, const float* b, float* sum, int n)'
+}
+
+test_a_missing_brace_is_not_blamed_on_the_signature() {
+    vector_add_with '$d'
+    check_answer 1
+    says 'never closed'
+}
+
+test_a_thrust_error_fits_one_screen() {
+    solution_of convert | sed 's/(float c)/(float c, float extra)/' >convert.cu
+    expect 1 cudalab check --file convert.cu
+    says 'at convert.cu:9'
+    says 'one parameter for each value'
+    [ "$(wc -l <out)" -le 22 ]
+}
+
+test_a_second_check_compiles_nothing() {
+    wrap_nvcc 'echo "$*" >>~/calls'
+    solution_of vector-add >answer.cu
+    check_answer 0
+    rm calls
+    mkdir elsewhere && mv answer.cu elsewhere
+    expect 0 cudalab check vector-add --file elsewhere/answer.cu
+    [ ! -e calls ]
+}
+
+test_a_full_disk_is_the_machines_fault_and_is_forgotten() {
+    wrap_nvcc 'if [[ -e ~/full && $* == *-shared* ]]; then echo "cc1plus: fatal error: write: No space left on device"; exit 1; fi'
+    solution_of vector-add >answer.cu
+    touch full
+    check_answer 3
+    says 'No space left'
+    rm full
+    check_answer 0
+}
+
+test_no_nvcc() {
+    export CUDALAB_NVCC=$PWD/nvcc
+    solution_of vector-add >answer.cu
+    check_answer 3
+    json '.status == "not-verified"'
+    expect 3 cudalab doctor
+    says 'no nvcc'
+    expect 0 cudalab next
+}
+
+test_a_gcc_that_nvcc_refuses() {
+    mkdir -p bin
+    printf '#!/bin/sh\nexec %s "$@"\n' "$(command -v g++)" >bin/g++-9
+    chmod +x bin/g++-9
+    wrap_nvcc 'if [[ $1 == -ccbin && ($2 != */g++-9 || -e ~/refuse-all) ]]; then echo "error: unsupported GNU version"; exit 1; fi'
+    expect 0 cudalab doctor
+    says 'bin/g++-9'
+    touch refuse-all
+    rm -r cache
+    expect 3 cudalab doctor
+    says 'unsupported GNU version'
+    says 'apt install g++-'
+}
+
+test_a_driver_too_old() {
+    fake_driver 11080
+    solution_of vector-add >answer.cu
+    check_answer 0
+    json '.backends == ["sim"] and (.notes[0] | test("driver is too old"))'
+    check_answer 3 --backend gpu
+    json '.status == "not-verified"'
+    expect 3 cudalab doctor
+    says 'Update the driver'
+}
+
+test_no_gpu_no_timings() {
+    solve vector-add
+    expect 3 cudalab bench vector-add
+    says 'timings need a GPU'
+}
+
+test_set_up_names_what_is_missing_and_otherwise_does_nothing() {
+    mkdir bin
+    printf '#!/bin/sh\necho "$*" >>~/calls\n' >bin/apt-get
+    printf '#!/bin/sh\necho 0\n' >bin/id
+    chmod +x bin/*
+    export PATH=$PWD/bin:$PATH
+    expect 0 "$ROOT/tools/setup" test
+    same "$(ls; cat out)" $'bin\nerr\nout'
+    PKG_CONFIG_LIBDIR=/nowhere PKG_CONFIG_PATH='' expect 0 "$ROOT/tools/setup" run
+    grep -q 'install .*liblua5.4-dev' calls
+    rm calls
+    printf '#!/bin/sh\necho 1000\n' >bin/id
+    PKG_CONFIG_LIBDIR=/nowhere PKG_CONFIG_PATH='' expect 1 "$ROOT/tools/setup" run
+    says 'sudo apt-get install liblua5.4-dev'
+    [ ! -e calls ]
+}

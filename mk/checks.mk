@@ -1,0 +1,60 @@
+# Set-up, tests, lint and benchmarks. Each that may install something builds in a second make, which
+# then finds the new libraries.
+.PHONY: next test test-sanitized verify lint lint-sources format bench bench-runner
+
+AGAIN = $(MAKE) --no-print-directory -j$(JOBS)
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+C_SOURCES = $(call sources,runner checks)
+FORMATTED = $(C_SOURCES) $(shell find runner checks support -name '*.h') $(wildcard support/*.cu)
+SCRIPTS = tools/setup .ci/run $(shell find checks -name '*.sh')
+
+next:
+	@tools/setup run
+	@$(AGAIN) -s all
+	@$(BUILD)/cudalab next
+	@command -v cudalab >/dev/null || printf '\n%s\n' \
+		'So that your shell finds cudalab, run:  export PATH="$(abspath $(BUILD)):$$PATH"'
+
+test:
+	@tools/setup test
+	@$(AGAIN) all $(BUILD)/unit-tests
+	$(BUILD)/unit-tests
+	checks/cli/run.sh $(BUILD) $(JOBS)
+
+test-sanitized:
+	@tools/setup test
+	@$(AGAIN) BUILD=$(BUILD)/sanitized SANITIZE='$(SANITIZERS)' all $(BUILD)/sanitized/unit-tests
+	$(BUILD)/sanitized/unit-tests
+	checks/cli/run.sh $(BUILD)/sanitized $(JOBS)
+
+verify:
+	@tools/setup test
+	@$(AGAIN) all
+	checks/programs/run.sh $(BUILD) $(JOBS)
+	$(BUILD)/cudalab author verify --jobs $(JOBS)
+
+lint:
+	@tools/setup lint
+	@$(AGAIN) BUILD=$(BUILD)/lint WARNINGS='$(WARNINGS) -Werror' lint-sources
+	@echo "clang-format"; clang-format --dry-run --Werror $(FORMATTED)
+	luacheck --quiet --no-color .
+	shellcheck --external-sources $(SCRIPTS)
+
+lint-sources: $(patsubst %.c,$(BUILD)/obj/%.tidy,$(C_SOURCES))
+
+# The object stands for the source and all its headers.
+$(BUILD)/obj/%.tidy: $(BUILD)/obj/%.o .clang-tidy
+	@clang-tidy --quiet $*.c -- $(PREPROCESS) >$@.log 2>&1 || { cat $@.log; false; }
+	@mv $@.log $@
+.PRECIOUS: $(BUILD)/obj/%.o
+
+format:
+	clang-format -i $(FORMATTED)
+
+# One after the other, so that neither disturbs the other's clock.
+bench:
+	@$(MAKE) --no-print-directory bench-runner
+	@$(MAKE) --no-print-directory bench-simulator
+
+bench-runner: all
+	checks/bench/runner.sh $(BUILD)
