@@ -1,4 +1,5 @@
 // Small kernels in PTX. Each line of a kernel's body counts as that line of the learner's file.
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/text.h"
@@ -337,6 +338,38 @@ START_TEST(sectors_agree_with_a_plain_count) {
     }
 }
 
+// The patterns of checks/programs/counters/wide_shared.cu, in its order: the element that lane t loads.
+static uint32_t wide_pattern(unsigned pattern, uint32_t t) {
+    const uint32_t elements[] = {
+        t,     2 * t,      16 * t,     17 * t, 0, t / 2, t / 4 * 2 + t % 2, t % 4, t % 8, t % 16,
+        t / 8, t / 8 * 16, t / 16 * 2, t,      t, t / 2, t % 2 * 16 + t / 2};
+    return elements[pattern];
+}
+
+START_TEST(wide_wavefronts_equal_those_of_a_card) {
+    enum { PATTERNS = 17 };
+    static const uint32_t idle_loaders[PATTERNS] = {[13] = ~0xffu, [14] = ~0xffffu, [15] = 0xaaaaaaaa};
+    static const bool stores_in_order[PATTERNS] = {[4] = true, [6] = true, [15] = true};
+    FILE *recorded = fopen("checks/programs/counters/wide_shared.tsv", "r");
+    ck_assert_ptr_nonnull(recorded);
+    char row[100];
+    ck_assert_ptr_nonnull(fgets(row, sizeof row, recorded));
+    for (unsigned i = 0; i < 2 * PATTERNS; i++) {
+        unsigned pattern = i / 2, size = i % 2 ? 16 : 8, fewest;
+        uint32_t loads[LANES], stores[LANES];
+        for (uint32_t t = 0; t < LANES; t++) {
+            loads[t] = wide_pattern(pattern, t) * size;
+            stores[t] = stores_in_order[pattern] ? t * size : loads[t];
+        }
+        AUTO_FREE char *counted =
+            alloc_format("\t%u\t%u\n", counts_wavefronts(loads, ~idle_loaders[pattern], size, false, &fewest),
+                         counts_wavefronts(stores, ALL_LANES, size, true, &fewest));
+        ck_assert_ptr_nonnull(fgets(row, sizeof row, recorded));
+        ck_assert_msg(string_ends_with(row, counted), "counted %s for %s", counted, row);
+    }
+    fclose(recorded);
+}
+
 START_TEST(names_lose_their_scopes_and_types) {
     static const char *const names[][2] = {
         {"add", "add"},
@@ -367,5 +400,6 @@ SUITE(sim_machine) {
 SUITE(sim_observe) {
     tcase_add_test(tests, clocks_agree_with_plain_vectors);
     tcase_add_test(tests, sectors_agree_with_a_plain_count);
+    tcase_add_test(tests, wide_wavefronts_equal_those_of_a_card);
     tcase_add_test(tests, names_lose_their_scopes_and_types);
 }

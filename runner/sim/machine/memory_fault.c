@@ -74,7 +74,8 @@ char *memory_describe(Warp *warp, uint64_t address, unsigned size) {
     }
     if (region)
         return alloc_format("byte %lld of the kernel's arguments", (long long)(address - region->base));
-    return alloc_format("address 0x%llx", (unsigned long long)address);
+    if (address + NULL_REACH < 2ull * NULL_REACH) return alloc_format("address %lld", (long long)address);
+    return alloc_string("through a pointer"); // its value would differ from run to run
 }
 
 static MemoryFault classify(const Allocation *allocation, const Region *region, uint64_t address,
@@ -105,8 +106,8 @@ static char *describe_extent(const Region *region, uint64_t address, unsigned si
 static char *describe_fault(MemoryFault fault, const Region *region, uint64_t address, unsigned size) {
     switch (fault) {
     case FAULT_NULL: return alloc_format("which comes from a null pointer");
-    case FAULT_HOST: return alloc_format("which is not GPU memory and is most likely the CPU's");
-    case FAULT_WILD: return alloc_format("which belongs to no buffer");
+    case FAULT_HOST: return alloc_format("but it does not lead to GPU memory: most likely it is the CPU's");
+    case FAULT_WILD: return alloc_format("but it leads to no buffer");
     case FAULT_FREED: return alloc_format("which has been freed");
     case FAULT_MISALIGNED:
         return alloc_format(
@@ -128,7 +129,7 @@ bool memory_fault(Warp *warp, const Transfer *transfer, unsigned lane) {
     MemoryFault fault = classify(allocation, region, address, transfer->size);
     Finding finding = {.kind = faults[fault].kind,
                        .variant = (int)fault,
-                       .places = {{.line = transfer->site->line}},
+                       .places = {{transfer->site->line, "the access is made here", NULL}},
                        .place_count = 1};
     if (fault == FAULT_FREED && allocation->freed_at)
         finding.places[finding.place_count++] = (Place){0, "the buffer was freed here", allocation->freed_at};
