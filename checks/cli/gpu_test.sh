@@ -34,3 +34,23 @@ test_both_back_ends_timings_and_their_checks() {
     check_twice 0 --json --no-timing
     json '.backends == ["gpu"] and (.notes[0] | test("Unchecked.*cuInit"))'
 }
+
+test_an_exercise_that_needs_a_gpu() {
+    own_course
+    sed -i 's/  rules = .*/  needs = { gpu = true }, rules = { rules.calls("^cudaLaunchKernel", 1, 1, "Launch once.") },/' course/lessons/twice.lua
+    check_twice 3 --json --file course/solutions/twice.cu
+    json '.status == "not-verified" and (.notes[0] | test("needs a GPU"))'
+    expect 0 cudalab next --course course
+    says 'A grid of blocks'
+
+    fake_gpu
+    check_twice 0 --json --no-timing --file course/solutions/twice.cu
+    json '.backends == ["gpu"] and .notes == []'
+    sed '/<<</p' course/solutions/twice.cu >again.cu
+    check_twice 1 --json --file again.cu
+    json '.findings[0] | .kind == "technique" and (.message | test("2 times"))'
+
+    sed -i 's/gpu = true/&, libraries = { { name = "Absent", header = "absent.h", install = "Get it." } }/' course/lessons/twice.lua
+    check_twice 3 --file course/solutions/twice.cu
+    says 'Absent is not installed. Get it.'
+}

@@ -37,7 +37,7 @@ test_mistakes_in_a_lesson_have_a_file_and_a_line() {
     broken_by 's/x.n - 1 do/x.n do/' 'twice.lua:13: index 1 is outside an array of 1 numbers'
     broken_by 's/"int\* out", size = "n"/"int* out", size = "m"/' "twice.lua:8: the formula \"m\" fails"
     broken_by 's/const int\* in/const Thing* in/' "twice.lua:7: 'Thing' is not a number type"
-    broken_by 's/"4 \* n"/function() error "no" end/' 'twice.lua:16: no'
+    broken_by 's/"4 \* n"/(function() error "no" end)/' 'twice.lua:16: no'
 }
 
 test_lessons_cannot_reach_the_machine_or_run_away() {

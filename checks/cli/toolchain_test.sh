@@ -25,7 +25,7 @@ test_a_missing_brace_is_not_blamed_on_the_signature() {
 test_a_thrust_error_fits_one_screen() {
     solution_of convert | sed 's/(float c)/(float c, float extra)/' >convert.cu
     expect 1 cudalab check --file convert.cu
-    says 'at convert.cu:9'
+    says 'at convert.cu:8'
     says 'one parameter for each value'
     [ "$(wc -l <out)" -le 22 ]
 }

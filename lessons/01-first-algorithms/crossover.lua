@@ -19,8 +19,8 @@ end
 return lab.exercise {
   title = "When the CPU wins",
   arguments = {
-    { "thrust::universal_vector<int>& values", size = "n", fill = lab.integers(-1000000000, 1000000000),
-      starts_on_host = true },
+    -- None is negative: the host sort of CUDA 13.0's Thrust puts negative ints after the positive ones.
+    { "thrust::universal_vector<int>& values", size = "n", fill = lab.integers(0, 1 << 30), starts_on_host = true },
   },
   cases = {
     { n = 1 }, { n = 31 }, { n = 33 }, { n = SMALL, observe = true }, { n = 1000 }, { n = 4096 },

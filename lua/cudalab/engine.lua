@@ -151,10 +151,11 @@ function engine.diagnose(request)
   return {}
 end
 
--- Prefers the line where `near` is assigned to any other mention of it.
+-- Prefers the line where `near` is assigned or quoted to any other mention of it.
 local function line_of(source, near)
   local escaped = near:gsub("%p", "%%%0")
-  local at = source:find("%f[%w_]" .. escaped .. "%s*=") or source:find(near, 1, true) or source:find "return" or 1
+  local at = source:find("%f[%w_]" .. escaped .. "%s*=") or source:find("[\"']" .. escaped .. "[\"']")
+    or source:find(near, 1, true) or source:find "return" or 1
   return select(2, source:sub(1, at):gsub("\n", "")) + 1
 end
 

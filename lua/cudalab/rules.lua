@@ -47,8 +47,8 @@ function rules.stays_on_device(bytes)
   return function(run)
     local copied = 0
     for _, copy in ipairs(observed.calls(run, "copy")) do
-      local leaves = (copy.from == "device" or copy.from == "managed") and (copy.to == "pageable" or copy.to == "pinned")
-      if leaves then copied = copied + copy.bytes end
+      local from_gpu = copy.from == "device" or copy.from == "managed"
+      if from_gpu and (copy.to == "pageable" or copy.to == "pinned") then copied = copied + copy.bytes end
     end
     if copied >= formula.evaluate(bytes, run.input) then
       return ("%d bytes were copied from the GPU to the CPU."):format(copied),
@@ -83,7 +83,8 @@ function rules.own_kernel(bytes)
     if bytes_moved(parallel(own)) < needed then
       local serial = observed.filter(own, function(launch) return observed.working_threads(launch) < WARP end)[1]
       local threads = observed.working_threads(serial)
-      return ("In `%s`, %s did all the work."):format(serial.name, threads == 1 and "one thread" or threads .. " threads"),
+      local who = threads == 1 and "one thread" or threads .. " threads"
+      return ("In `%s`, %s did all the work."):format(serial.name, who),
         "Launch many threads, and give each its own part of the data."
     end
   end
@@ -151,6 +152,23 @@ function rules.no_bank_conflicts(advice, allowed)
     local passes, requests = both(worst, "wavefronts"), both(worst, "requests")
     return ("Shared memory has bank conflicts: a warp's access here takes %.1f passes, where %.1f would do.")
       :format(passes / requests, (passes - both(worst, "conflicts")) / requests), advice, line
+  end
+end
+
+---For an exercise that needs a GPU: `solve` called matching CUDA functions a fitting number of times.
+---@param pattern string a Lua pattern for the function's name, such as "^cufftExec"
+---@param least Formula
+---@param most? Formula
+---@param advice string
+---@return Rule
+function rules.calls(pattern, least, most, advice)
+  return function(run)
+    local made = observed.filter(run.trace, function(entry) return entry.call:find(pattern) end)
+    if #made == 0 and formula.evaluate(least, run.input) > 0 then
+      return "`solve` never made the call that this lesson is about.", advice
+    elseif #made < formula.evaluate(least, run.input) or #made > (formula.evaluate(most, run.input) or #made) then
+      return ("`solve` called `%s` %s."):format(made[1].call, #made == 1 and "once" or #made .. " times"), advice
+    end
   end
 end
 

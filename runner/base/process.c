@@ -142,3 +142,19 @@ bool process_run(const Command *command, double seconds, Text *output, int *stat
                          seconds);
     return true;
 }
+
+bool process_run_on_terminal(char *const *argv, Error *error) {
+    pid_t pid = fork();
+    if (pid < 0) return error_errno(error, "cannot start %s", argv[0]);
+    if (pid == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGHUP);
+        signal(SIGPIPE, SIG_DFL);
+        execv(argv[0], argv);
+        _exit(EXEC_FAILED);
+    }
+    struct sigaction ours;
+    sigaction(SIGINT, &(struct sigaction){.sa_handler = SIG_IGN}, &ours);
+    while (waitpid(pid, NULL, 0) < 0 && errno == EINTR) kill(pid, SIGHUP);
+    sigaction(SIGINT, &ours, NULL);
+    return true;
+}

@@ -31,3 +31,5 @@ size_t process_drain(int *fd, Text *kept, size_t keep);
 
 // Runs to the end, collecting stdout and stderr together. A non-zero status is no error here.
 bool process_run(const Command *command, double seconds, Text *output, int *status, Error *error);
+// Hands the terminal to an interactive program, Ctrl-C included, until it ends.
+bool process_run_on_terminal(char *const *argv, Error *error);

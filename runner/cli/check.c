@@ -31,19 +31,6 @@ static void print_first_look(const Report *report) {
     console_activity("Compiling");
 }
 
-static Submission submission_of(Context *context, const char *path, const char *source) {
-    const Options *options = &context->options;
-    Listener listener = {console_activity, options->given[OPTION_JSON] ? NULL : print_first_look};
-    return (Submission){&context->lab,    path,    source, options->backend, options->seed,
-                        options->seconds, listener};
-}
-
-static char *read_source(Context *context, const char *path, bool named_by_user) {
-    char *source = file_read_text(path, &context->error);
-    if (!source && named_by_user) context->error.fault = FAULT_USAGE;
-    return source;
-}
-
 static void print_verdict(const Check *check) {
     Page page = console_page(stdout);
     if (check->in_words) verdict_view_exercise(&page, &check->report);
@@ -115,28 +102,19 @@ static bool print_way_on(const Check *check) {
 // Leaves the report in `check`, for the caller to free.
 static bool check_file(Check *check, const char *path, Timed timed) {
     Context *context = check->context;
-    AUTO_FREE char *source = read_source(context, path, !check->records);
-    check->submission = submission_of(context, path, source);
+    AUTO_FREE char *source = context_read_source(context, path);
+    check->submission = context_submission(context, path, source);
+    if (check->in_words) check->submission.listener.first_look = print_first_look;
     if (!source || !reach_verdict(check)) return false;
     bool can_time = check->report.status == STATUS_PASSED && check->exercise->benchmark_case_count &&
                     strings_contain(&check->report.backends, "gpu");
     return timed == TIME_NEVER || !can_time || time_answer(check, timed);
 }
 
-// `check --file total.cu` can only mean `total`.
-static Exercise *exercise_to_check(Context *context) {
-    const char *file = context->options.given[OPTION_FILE];
-    if (!file || context->argument_count || !context_open_course(context)) return context_exercise(context);
-    AUTO_FREE char *stem = alloc_substring(path_name(file), strcspn(path_name(file), "."));
-    Exercise *named = course_find(context->course, stem, NULL);
-    if (!named) return context_exercise(context);
-    return exercise_load(named, &context->error) ? named : NULL;
-}
-
 static Exit check_one(Context *context, Exercise *exercise, Timed timed) {
     const char *file = context->options.given[OPTION_FILE];
     Check check = {context, exercise, .records = !file, .in_words = !context->options.given[OPTION_JSON]};
-    AUTO_FREE char *path = file ? alloc_string(file) : context_provide(context, exercise);
+    AUTO_FREE char *path = context_answer_path(context, exercise);
     bool ok = path &&
               (file || progress_set(&context->workspace, "current", exercise->key, &context->error)) &&
               check_file(&check, path, timed);
@@ -172,14 +150,14 @@ static Exit check_all(Context *context) {
 
 Exit command_check(Context *context) {
     if (context->options.given[OPTION_ALL]) return check_all(context);
-    Exercise *exercise = exercise_to_check(context);
+    Exercise *exercise = context_exercise_to_run(context);
     return exercise ? check_one(context, exercise,
                                 context->options.given[OPTION_NO_TIMING] ? TIME_NEVER : TIME_IF_POSSIBLE)
                     : EXIT_FAULT;
 }
 
 Exit command_bench(Context *context) {
-    Exercise *exercise = exercise_to_check(context);
+    Exercise *exercise = context_exercise_to_run(context);
     if (!exercise || !context_open_lab(context)) return EXIT_FAULT;
     AUTO_FREE char *obstacle = lab_exercise_obstacle(&context->lab, exercise);
     if (!exercise->benchmark_case_count)
@@ -203,9 +181,9 @@ static void print_run(const Report *report) {
 }
 
 Exit command_run(Context *context) {
-    AUTO_FREE char *source = read_source(context, context->arguments[0], true);
+    AUTO_FREE char *source = context_read_source(context, context->arguments[0]);
     if (!source || !context_open_lab(context)) return EXIT_FAULT;
-    Submission submission = submission_of(context, context->arguments[0], source);
+    Submission submission = context_submission(context, context->arguments[0], source);
     Report report;
     bool ok = program_run(&submission, &report, &context->error);
     if (ok && context->options.given[OPTION_JSON])

@@ -7,6 +7,7 @@
 
 #define RUNNING (TAKES(BACKEND) | TAKES(TIMEOUT) | TAKES(JSON))
 #define CHECKING (RUNNING | TAKES(FILE) | TAKES(SEED))
+#define INSPECTING (TAKES(FILE) | TAKES(SEED) | TAKES(TIMEOUT))
 static const unsigned ALWAYS = TAKES(COURSE) | TAKES(HELP) | TAKES(VERSION);
 
 // The first is what a bare `cudalab` does.
@@ -25,6 +26,11 @@ static const CliCommand COMMANDS[] = {
      command_bench},
     {"run", "FILE.cu", 1, 1, RUNNING, "run any program that has a main(), and look for mistakes",
      command_run},
+    {"sanitize", "[ID]", 0, 1, INSPECTING | TAKES(TOOL), "run your answer under compute-sanitizer",
+     command_sanitize},
+    {"debug", "[ID]", 0, 1, INSPECTING, "run your answer under cuda-gdb", command_debug},
+    {"profile", "[ID]", 0, 1, INSPECTING | TAKES(TOOL),
+     "run your answer under Nsight Compute or Nsight Systems", command_profile},
     {"doctor", "", 0, 0, 0, "test this machine's set-up, and say how to mend it", command_doctor},
     {"author verify", "[ID...]", 0, SIZE_MAX,
      TAKES(BACKEND) | TAKES(SEED) | TAKES(JOBS) | TAKES(ONLY_SOLUTIONS),

@@ -97,6 +97,38 @@ char *context_provide(Context *context, const Exercise *exercise) {
     return ok ? workspace_path(&context->workspace, exercise->key) : NULL;
 }
 
+// `--file total.cu` can only mean `total`.
+Exercise *context_exercise_to_run(Context *context) {
+    const char *file = context->options.given[OPTION_FILE];
+    if (!file || context->argument_count || !context_open_course(context)) return context_exercise(context);
+    AUTO_FREE char *stem = alloc_substring(path_name(file), strcspn(path_name(file), "."));
+    Exercise *named = course_find(context->course, stem, NULL);
+    if (!named) return context_exercise(context);
+    return exercise_load(named, &context->error) ? named : NULL;
+}
+
+char *context_answer_path(Context *context, const Exercise *exercise) {
+    const char *file = context->options.given[OPTION_FILE];
+    return file ? alloc_string(file) : context_provide(context, exercise);
+}
+
+char *context_read_source(Context *context, const char *path) {
+    char *source = file_read_text(path, &context->error);
+    if (!source) context->error.fault = FAULT_USAGE;
+    return source;
+}
+
+Submission context_submission(Context *context, const char *path, const char *source) {
+    const Options *options = &context->options;
+    return (Submission){&context->lab,
+                        path,
+                        source,
+                        options->backend,
+                        options->seed,
+                        options->seconds,
+                        .listener.stage = console_activity};
+}
+
 void context_print_notices(Context *context) {
     for (size_t i = 0; i < context->workspace.notices.count; i++)
         console_complain(context->workspace.notices.items[i]);

@@ -3,7 +3,7 @@
 
 #include "cli/options.h"
 #include "course/course.h"
-#include "judge/report.h"
+#include "judge/submission.h"
 #include "workspace/progress.h"
 
 typedef enum { EXIT_PASSED, EXIT_NOT_PASSED, EXIT_USAGE, EXIT_FAULT } Exit;
@@ -30,6 +30,13 @@ Exercise *context_exercise(Context *context);
 Exercise *context_first_open(Context *context);
 // Makes sure that the learner has a copy, and returns its path for the caller to free; or NULL.
 char *context_provide(Context *context, const Exercise *exercise);
+
+// For the commands that take --file. Each returns NULL after setting the error.
+Exercise *context_exercise_to_run(Context *context);
+char *context_answer_path(Context *context, const Exercise *exercise);
+char *context_read_source(Context *context, const char *path);
+Submission context_submission(Context *context, const char *path, const char *source);
+
 void context_print_notices(Context *context);
 
 Exit exit_for(Status status);

@@ -38,6 +38,7 @@ static Exit report_error(const Context *context) {
 
 int main(int argc, char **argv) {
     if (argc == 2 && strcmp(argv[1], WORKER_COMMAND) == 0) worker_serve();
+    if (argc == 3 && strcmp(argv[1], REPLAY_COMMAND) == 0) worker_replay(argv[2]);
     setlocale(LC_CTYPE, "");
     json_object_seed(0);
     task_catch_signals();

@@ -16,6 +16,7 @@
     X(NO_TIMING, "no-timing", NULL, "stop at the verdict")                                                   \
     X(ALL, "all", NULL, "check every exercise that you have edited")                                         \
     X(YES, "yes", NULL, "do not ask first")                                                                  \
+    X(TOOL, "tool", "NAME", "sanitize: memcheck, racecheck, initcheck or synccheck; profile: ncu or nsys")   \
     X(TRACK, "track", "NAME", "from now on follow this track of the course, or `all` of it")                 \
     X(JOBS, "jobs", "N", "how many answers to verify at once; one for each core by default")                 \
     X(ONLY_SOLUTIONS, "only-solutions", NULL,                                                                \

@@ -43,7 +43,8 @@ bool attempt_is_blank(const Submission *submission, const Exercise *exercise, Re
     report->exercise = alloc_string(exercise->id);
     report->status = length ? STATUS_NOT_STARTED : STATUS_COMPILE_ERROR;
     AUTO_FREE char *advice = alloc_format("`cudalab reset %s` brings the starter back.", exercise->id);
-    if (!length) findings_add(&report->findings, FINDING_COMPILE, alloc_string("The file is empty."), advice);
+    if (!length)
+        finding_list_add(&report->findings, FINDING_COMPILE, alloc_string("The file is empty."), advice);
     return true;
 }
 
@@ -101,7 +102,7 @@ static bool run_lanes(Attempt *attempt, Error *error) {
                                              : use.sim ? "Running and simulating"
                                                        : "Running");
     Subject subject = {attempt->compile.request.name, attempt->compile.build.object,
-                       .seconds = attempt->submission->seconds};
+                       .seconds = attempt->submission->seconds, .traced = attempt->exercise->needs_gpu};
     attempt->gpu.trial = attempt->sim.trial = (Trial){attempt->exercise, &attempt->cases, .subject = subject};
     Task *simulating = use.sim ? task_start(run_lane, &attempt->sim) : NULL;
     if (use.gpu) run_lane(&attempt->gpu);

@@ -30,7 +30,7 @@ static bool start_baseline(Contestant *contestant, const Lab *lab, Course *cours
     return true;
 }
 
-static bool start_harness(Contestant *harness, const Lab *lab, Error *error) {
+bool contestants_start_harness(Contestant *harness, const Lab *lab, Error *error) {
     *harness = (Contestant){.label = "the timing harness", .source = build_support_text("harness.cu", error)};
     if (!harness->source) return false;
     AUTO_FREE char *path = path_beside_program("share/support/harness.cu");
@@ -40,34 +40,50 @@ static bool start_harness(Contestant *harness, const Lab *lab, Error *error) {
     return true;
 }
 
-static bool finish(Contestant *contestant, Error *error) {
-    if (!compile_wait(&contestant->compile, error)) return false;
+void contestant_free(Contestant *contestant) {
+    compile_free(&contestant->compile);
+    free(contestant->source);
+}
+
+static bool built(const Contestant *contestant, Error *error) {
     return contestant->compile.build.succeeded ||
            error_set(error, "'%s' does not compile; see %s", contestant->label,
                      contestant->compile.build.log_path);
 }
 
+// A toolkit may come without its larger libraries, and the race is still worth running.
+static void drop_absent_libraries(Contestants *contestants, Report *report) {
+    size_t kept = 0;
+    for (size_t i = 0; i < contestants->count; i++) {
+        Contestant *contestant = &contestants->items[i];
+        if (contestant->role != TIMING_LIBRARY || !strstr(contestant->compile.build.log, "No such file")) {
+            contestants->items[kept++] = *contestant;
+            continue;
+        }
+        report_note(report, "%s is not installed, so it was not timed.", contestant->label);
+        contestant_free(contestant);
+    }
+    contestants->count = kept;
+}
+
 bool contestants_build(Contestants *contestants, const Submission *submission, Course *course,
-                       const Exercise *exercise, Error *error) {
+                       const Exercise *exercise, Report *report, Error *error) {
     size_t count = 2 + exercise->baselines.count;
     Contestant *all = alloc_zeroed(count, sizeof *all);
     *contestants = (Contestants){.items = all, .count = count};
     all[CONTESTANT_YOURS] = (Contestant){.role = TIMING_YOURS, .label = "yours"};
     compile_start(&all[CONTESTANT_YOURS].compile,
                   submission_build_request(submission, &exercise->signature, exercise->architecture));
-    bool ok = start_harness(&contestants->harness, submission->lab, error);
+    bool ok = contestants_start_harness(&contestants->harness, submission->lab, error);
     for (size_t i = CONTESTANT_SOLUTION; ok && i < count; i++)
         ok = start_baseline(&all[i], submission->lab, course, exercise,
                             i == CONTESTANT_SOLUTION ? &(Answer){.name = "solution"}
                                                      : &exercise->baselines.items[i - 2],
                             error);
-    for (size_t i = 0; ok && i < count; i++) ok = finish(&all[i], error);
-    return ok && finish(&contestants->harness, error);
-}
-
-static void contestant_free(Contestant *contestant) {
-    compile_free(&contestant->compile);
-    free(contestant->source);
+    for (size_t i = 0; ok && i < count; i++) ok = compile_wait(&all[i].compile, error);
+    if (ok) drop_absent_libraries(contestants, report);
+    for (size_t i = 0; ok && i < contestants->count; i++) ok = built(&all[i], error);
+    return ok && compile_wait(&contestants->harness.compile, error) && built(&contestants->harness, error);
 }
 
 void contestants_free(Contestants *contestants) {

@@ -21,5 +21,8 @@ typedef struct {
 
 // Builds them all at once. Free them even after a failure.
 bool contestants_build(Contestants *contestants, const Submission *submission, Course *course,
-                       const Exercise *exercise, Error *error);
+                       const Exercise *exercise, Report *report, Error *error);
 void contestants_free(Contestants *contestants);
+
+bool contestants_start_harness(Contestant *harness, const Lab *lab, Error *error);
+void contestant_free(Contestant *contestant);

@@ -32,7 +32,7 @@ bool first_look_run(const Submission *submission, const Exercise *exercise, cons
         report->status = trial.outcome.status;
         report->failed_case = trial.failed ? alloc_string(trial.failed->label) : NULL;
         strings_add(&report->backends, backend_name(BACKEND_CPU));
-        findings_move(&report->findings, &trial.outcome.findings);
+        finding_list_move(&report->findings, &trial.outcome.findings);
     }
     trial_free(&trial);
     session_close(&session);

@@ -11,7 +11,7 @@ enum { MOST_FINDINGS = 20, NULL_PAGE_BYTES = 4096 };
 
 Finding *outcome_fail(Outcome *outcome, FindingKind kind, char *message, const char *advice) {
     outcome->status = STATUS_FAILED;
-    return findings_add(&outcome->findings, kind, message, advice);
+    return finding_list_add(&outcome->findings, kind, message, advice);
 }
 
 void outcome_unverified(Outcome *outcome, char *reason) {
@@ -43,7 +43,7 @@ static void add_place(Finding *finding, int line, const json_t *stack, const cha
 }
 
 // The simulator tells host calls apart by their stacks, and several stacks can lead to one line.
-static void fold_last(Findings *findings) {
+static void fold_last(FindingList *findings) {
     Finding *last = &findings->items[findings->count - 1];
     for (Finding *earlier = findings->items; earlier < last; earlier++) {
         bool same =
@@ -179,7 +179,7 @@ void outcome_read_run(Outcome *outcome, const Reply *reply, const Subject *subje
 }
 
 void outcome_free(Outcome *outcome) {
-    findings_free(&outcome->findings);
+    finding_list_free(&outcome->findings);
     free(outcome->reason);
     json_decref(outcome->observation);
     *outcome = (Outcome){0};

@@ -9,12 +9,13 @@ typedef struct {
     const char *name, *object; // as built
     bool is_program;           // it has a main(), and may call exit
     double seconds;            // its time limit
+    bool traced;               // on a GPU, its CUDA calls are observed
 } Subject;
 
 // Starts as {0}, which is a pass.
 typedef struct {
     Status status;
-    Findings findings;
+    FindingList findings;
     char *reason;        // for STATUS_NOT_VERIFIED
     json_t *observation; // the simulator's latest
     int exit_code;

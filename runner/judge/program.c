@@ -13,7 +13,7 @@ typedef struct {
 } Run;
 
 static bool call_main(Run *run, Error *error) {
-    Subject subject = {run->compile->request.name, run->compile->build.object, true, run->seconds};
+    Subject subject = {run->compile->request.name, run->compile->build.object, true, .seconds = run->seconds};
     if (!session_open(&run->session, run->backend, &run->compile->request, error)) return false;
     json_auto_t *loaded = session_load(&run->session, &subject, &run->outcome, error);
     if (!loaded || run->outcome.status != STATUS_PASSED || !run->session.worker.process.pid)

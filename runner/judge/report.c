@@ -6,7 +6,7 @@
 // Two processes never time the same code quite alike, however steady each one is.
 static const double LEAST_NOISE = 0.01;
 
-Finding *findings_add(Findings *findings, FindingKind kind, char *message, const char *advice) {
+Finding *finding_list_add(FindingList *findings, FindingKind kind, char *message, const char *advice) {
     Finding *finding = ARRAY_PUSH(findings->items, findings->count);
     *finding = (Finding){.kind = kind, .message = message, .advice = alloc_string(advice), .repeats = 1};
     return finding;
@@ -23,16 +23,16 @@ void finding_advise(Finding *finding, const char *advice) {
     finding->advice = alloc_string(advice);
 }
 
-bool findings_have(const Findings *findings, FindingKind kind) {
+bool finding_list_has(const FindingList *findings, FindingKind kind) {
     for (size_t i = 0; i < findings->count; i++)
         if (findings->items[i].kind == kind) return true;
     return false;
 }
 
-void findings_move(Findings *to, Findings *from) {
+void finding_list_move(FindingList *to, FindingList *from) {
     for (size_t i = 0; i < from->count; i++) *ARRAY_PUSH(to->items, to->count) = from->items[i];
     free(from->items);
-    *from = (Findings){0};
+    *from = (FindingList){0};
 }
 
 void finding_release(Finding *finding) {
@@ -42,10 +42,10 @@ void finding_release(Finding *finding) {
     free(finding->advice);
 }
 
-void findings_free(Findings *findings) {
+void finding_list_free(FindingList *findings) {
     for (size_t i = 0; i < findings->count; i++) finding_release(&findings->items[i]);
     free(findings->items);
-    *findings = (Findings){0};
+    *findings = (FindingList){0};
 }
 
 void race_add(Race *race, Timing timing) {
@@ -96,8 +96,8 @@ void report_free(Report *report) {
     report_drop_races(report);
     strings_free(&report->backends);
     strings_free(&report->notes);
-    findings_free(&report->findings);
-    findings_free(&report->warnings);
+    finding_list_free(&report->findings);
+    finding_list_free(&report->warnings);
     json_decref(report->launches);
     *report = (Report){0};
 }

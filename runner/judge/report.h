@@ -32,7 +32,7 @@ typedef struct {
 typedef struct {
     Finding *items;
     size_t count;
-} Findings;
+} FindingList;
 
 typedef enum {
     TIMING_YOURS,
@@ -70,7 +70,7 @@ typedef struct {
     uint64_t seed;
     size_t cases_passed;
     char *failed_case; // its label
-    Findings findings, warnings;
+    FindingList findings, warnings;
     Strings notes;
     char *output, *errors; // what the learner's code printed
     int exit_code;         // `cudalab run`
@@ -83,13 +83,13 @@ typedef struct {
 } Report;
 
 // Takes `message`. The Finding is valid until the next one is added.
-Finding *findings_add(Findings *findings, FindingKind kind, char *message, const char *advice);
+Finding *finding_list_add(FindingList *findings, FindingKind kind, char *message, const char *advice);
 void finding_add_place(Finding *finding, int line, int column, const char *note); // ignores line 0
 void finding_advise(Finding *finding, const char *advice);
 void finding_release(Finding *finding);
-bool findings_have(const Findings *findings, FindingKind kind);
-void findings_move(Findings *to, Findings *from);
-void findings_free(Findings *findings);
+bool finding_list_has(const FindingList *findings, FindingKind kind);
+void finding_list_move(FindingList *to, FindingList *from);
+void finding_list_free(FindingList *findings);
 
 void race_add(Race *race, Timing timing); // takes its label, and keeps the order of roles
 const Timing *race_find(const Race *race, TimingRole role);

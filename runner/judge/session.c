@@ -47,19 +47,18 @@ json_t *session_run(Session *session, json_t *request, const Subject *subject, O
 // Loading runs the constructors of the learner's global variables, so it too can crash or hang.
 json_t *session_load(Session *session, const Subject *subject, Outcome *outcome, Error *error) {
     enum { LOADING_SECONDS = 10 };
-    Request request = {json_pack("{ss}", "op", "load"), subject->object, strlen(subject->object),
-                       subject->seconds + LOADING_SECONDS};
+    Request request = {json_pack("{sssb}", "op", "load", "traced", subject->traced), subject->object,
+                       strlen(subject->object), subject->seconds + LOADING_SECONDS};
     json_t *reply = run_request(session, request, subject, outcome, error);
     outcome_read_load(outcome, reply, session->backend == BACKEND_SIM);
     return reply;
 }
 
-bool session_stage(Session *session, const Signature *signature, const Case *staged, Error *error) {
-    AUTO_TEXT Text inputs = {0};
+json_t *session_stage_request(const Signature *signature, const Case *staged, Text *inputs) {
     json_t *arguments = json_array();
     for (size_t i = 0; i < signature->count; i++) {
         const CaseValue *value = &staged->values[i];
-        text_append(&inputs, value->input.data, array_bytes(&value->input));
+        text_append(inputs, value->input.data, array_bytes(&value->input));
         // Copies, because two threads stage the same case and jansson marks what it is printing.
         json_array_append_new(arguments, json_pack("{sosIsIso*}", "argument",
                                                    json_deep_copy(signature->arguments[i].description),
@@ -67,8 +66,13 @@ bool session_stage(Session *session, const Signature *signature, const Case *sta
                                                    (json_int_t)array_bytes(&value->input), "fill",
                                                    json_deep_copy(value->fill)));
     }
-    Request request = {json_pack("{ssso}", "op", "stage", "arguments", arguments), inputs.data, inputs.length,
-                       HOUSEKEEPING_SECONDS};
+    return json_pack("{ssso}", "op", "stage", "arguments", arguments);
+}
+
+bool session_stage(Session *session, const Signature *signature, const Case *staged, Error *error) {
+    AUTO_TEXT Text inputs = {0};
+    json_t *message = session_stage_request(signature, staged, &inputs);
+    Request request = {message, inputs.data, inputs.length, HOUSEKEEPING_SECONDS};
     json_auto_t *reply = worker_require(&session->worker, request, error);
     return reply != NULL;
 }

@@ -22,6 +22,7 @@ void session_close(Session *session); // also if it never opened
 // Objects get slots from 0, in the order they are loaded. Returns a new reference to the reply, or NULL.
 json_t *session_load(Session *session, const Subject *subject, Outcome *outcome, Error *error);
 bool session_stage(Session *session, const Signature *signature, const Case *staged, Error *error);
+json_t *session_stage_request(const Signature *signature, const Case *staged, Text *inputs);
 // Takes the request's reference. Returns a new one to the reply ({} if there was none), or NULL.
 json_t *session_run(Session *session, json_t *request, const Subject *subject, Outcome *outcome,
                     Error *error);

@@ -71,16 +71,17 @@ void compile_report(const Compile *compile, Report *report) {
         compile->build.log, &(DiagnosedSource){request->name, request->source, request->signature});
     for (size_t i = 0; i < found.count; i++) {
         const Diagnostic *diagnostic = &found.items[i];
-        Findings *list =
+        FindingList *list =
             diagnostic->is_error && !compile->build.succeeded ? &report->findings : &report->warnings;
         Finding *finding =
-            findings_add(list, FINDING_COMPILE, alloc_string(diagnostic->message), diagnostic->advice);
+            finding_list_add(list, FINDING_COMPILE, alloc_string(diagnostic->message), diagnostic->advice);
         finding_add_place(finding, diagnostic->line, diagnostic->column, NULL);
     }
     diagnostics_free(&found);
     if (compile->build.succeeded) return;
     if (!report->findings.count)
-        findings_add(&report->findings, FINDING_COMPILE, alloc_format("%.400s", compile->build.log), NULL);
+        finding_list_add(&report->findings, FINDING_COMPILE, alloc_format("%.400s", compile->build.log),
+                         NULL);
     report->status = STATUS_COMPILE_ERROR;
     report->log_path = alloc_string(compile->build.log_path);
 }
@@ -102,7 +103,7 @@ static bool objects(const Outcome *outcome) {
 // The simulator's objection comes first, since it names a line; but wrong numbers outrank a missed idea.
 static Outcome *decisive(Outcome *gpu, Outcome *sim) {
     if (!gpu || !sim) return gpu ? gpu : sim;
-    if (objects(sim) && !(objects(gpu) && findings_have(&sim->findings, FINDING_TECHNIQUE))) return sim;
+    if (objects(sim) && !(objects(gpu) && finding_list_has(&sim->findings, FINDING_TECHNIQUE))) return sim;
     return gpu->status == STATUS_NOT_VERIFIED && sim->status != STATUS_NOT_VERIFIED ? sim : gpu;
 }
 
@@ -116,7 +117,7 @@ static void note_gaps(const Outcome *gpu, const Outcome *sim, bool has_rules, Re
         report_note(report, "Unchecked: %s, because %s.", unchecked,
                     sim->reason ? sim->reason : "the simulator ran out of time");
     if (report->status == STATUS_FAILED && gpu && gpu->status == STATUS_PASSED && sim &&
-        !findings_have(&report->findings, FINDING_TECHNIQUE))
+        !finding_list_has(&report->findings, FINDING_TECHNIQUE))
         report_note(report, "The GPU showed no sign of this. Such a mistake can stay hidden for many runs.");
 }
 
@@ -124,7 +125,7 @@ Backend submission_merge(Outcome *gpu, Outcome *sim, bool has_rules, Report *rep
     Outcome *told = decisive(gpu, sim);
     report->status = told->status;
     report->exit_code = told->exit_code;
-    findings_move(&report->findings, &told->findings);
+    finding_list_move(&report->findings, &told->findings);
     if (gpu && gpu->status != STATUS_NOT_VERIFIED) strings_add(&report->backends, "gpu");
     if (sim && sim->status != STATUS_NOT_VERIFIED && (sim == told || sim->status != STATUS_TIMEOUT))
         strings_add(&report->backends, "sim");

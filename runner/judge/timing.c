@@ -244,7 +244,7 @@ static void conclude(Contest *contest, Report *report) {
     } else {
         report->status = STATUS_FAILED;
         report->failed_case = alloc_string(label);
-        findings_move(&report->findings, &outcome->findings);
+        finding_list_move(&report->findings, &outcome->findings);
     }
     report_drop_races(report);
 }
@@ -253,7 +253,7 @@ bool timing_run(const Submission *submission, Course *course, const Exercise *ex
                 Error *error) {
     Contest contest = {.submission = submission, .exercise = exercise};
     submission_announce(submission, "Building the baselines");
-    bool ok = contestants_build(&contest.contestants, submission, course, exercise, error);
+    bool ok = contestants_build(&contest.contestants, submission, course, exercise, report, error);
     if (ok) submission_announce(submission, "Timing");
     ok = ok && open_sessions(&contest, error) && run_races(&contest, report, error);
     if (ok)

@@ -93,7 +93,7 @@ static bool check_argument(Trial *trial, Session *session, const Case *tried, si
     bool ok = session_fetch(session, (Slice){index, 0, 1, count}, &got, &fetching, error);
     if (ok && fetching.status != STATUS_PASSED) {
         if (trial->outcome.status == STATUS_PASSED)
-            findings_move(&trial->outcome.findings, &fetching.findings);
+            finding_list_move(&trial->outcome.findings, &fetching.findings);
         trial->outcome.status = STATUS_FAILED;
     } else if (ok && argument->role == ROLE_INPUT) {
         check_unchanged(trial, argument, &tried->values[index].input, &got);
@@ -106,11 +106,11 @@ static bool check_argument(Trial *trial, Session *session, const Case *tried, si
 }
 
 // After these the simulator has cut the work short, so the outputs mean nothing.
-static bool was_cut_short(const Findings *findings) {
+static bool was_cut_short(const FindingList *findings) {
     static const FindingKind STOPPING[] = {FINDING_CRASH,        FINDING_OUT_OF_BOUNDS, FINDING_MISALIGNED,
                                            FINDING_HOST_POINTER, FINDING_BARRIER,       FINDING_WARP_MASK};
     for (size_t i = 0; i < COUNT_OF(STOPPING); i++)
-        if (findings_have(findings, STOPPING[i])) return true;
+        if (finding_list_has(findings, STOPPING[i])) return true;
     return false;
 }
 

@@ -8,6 +8,7 @@
 #include "judge/attempt.h"
 #include "judge/compare.h"
 #include "judge/first_look.h"
+#include "judge/timing.h"
 
 // Many claims run at once, so a slow answer is given longer than a learner's would be.
 enum { VERIFY_SECONDS = 6 * SUBMISSION_DEFAULT_SECONDS };
@@ -100,7 +101,8 @@ static bool has_expected_finding(const Answer *answer, const Report *report) {
 }
 
 static bool bears_out(const Claim *claim, const Report *report, bool simulated) {
-    bool only_technique = report->findings.count == 1 && findings_have(&report->findings, FINDING_TECHNIQUE);
+    bool only_technique =
+        report->findings.count == 1 && finding_list_has(&report->findings, FINDING_TECHNIQUE);
     bool whole_pass =
         report->status == STATUS_PASSED && (!simulated || strings_contain(&report->backends, "sim"));
     switch (claim->kind) {
@@ -141,12 +143,22 @@ static bool trips_first_look(const Submission *submission, const Exercise *exerc
     return trips;
 }
 
-static Proof judge_source(const Submission *submission, const Claim *claim, Text *detail, Error *error) {
+// Some mistakes show only at a benchmark's size.
+static bool check_in_full(Course *course, const Submission *submission, const Claim *claim, Report *report,
+                          Error *error) {
+    if (!attempt_check(submission, claim->exercise, report, error)) return false;
+    bool timed = claim->kind == CLAIM_WRONG && claim->answer->needs_gpu && report->status == STATUS_PASSED &&
+                 claim->exercise->benchmark_case_count;
+    return !timed || timing_run(submission, course, claim->exercise, report, error);
+}
+
+static Proof judge_source(Course *course, const Submission *submission, const Claim *claim, Text *detail,
+                          Error *error) {
     const Exercise *exercise = claim->exercise;
     bool simulated = submission->backend != BACKEND_GPU && !exercise->needs_gpu;
     Report report;
     Proof proof = PROOF_FAILED;
-    if (attempt_check(submission, exercise, &report, error)) {
+    if (check_in_full(course, submission, claim, &report, error)) {
         bool could_not_run = report.status == STATUS_NOT_VERIFIED && !simulated && !report.gpu;
         bool needs_simulator = submission->backend == BACKEND_GPU && report.status == STATUS_PASSED &&
                                !exercise->needs_gpu &&
@@ -194,7 +206,7 @@ static Proof verify_answer(const Verifier *verifier, const Claim *claim, Text *d
     if (claim->kind == CLAIM_BASELINE) submission.backend = BACKEND_GPU;
     if (answer->role && strcmp(answer->role, "cpu") == 0)
         return cpu_baseline_is_right(&submission, exercise, detail, error) ? PROOF_HELD : PROOF_FAILED;
-    return judge_source(&submission, claim, detail, error);
+    return judge_source(verifier->course, &submission, claim, detail, error);
 }
 
 Proof verify_claim(const Verifier *verifier, const Claim *claim, Text *detail) {

@@ -83,6 +83,7 @@ static void plan_nvcc(Plan *plan, const BuildRequest *request) {
     STRINGS_ADD(argv, "-Xcompiler", "-fPIC,-g1,-fno-optimize-sibling-calls", "-Xlinker", "-Bsymbolic");
     strings_adopt(argv, alloc_format("-gencode=arch=compute_%d,code=compute_%d", ptx, ptx));
     if (real) strings_adopt(argv, alloc_format("-gencode=arch=compute_%d,code=sm_%d", ptx, real));
+    if (request->for_debugger) STRINGS_ADD(argv, "-G", "-Xcompiler", "-g2,-O0");
     // Otherwise only a warning, and the call is silently dropped from the GPU's code.
     if (request->signature) STRINGS_ADD(argv, "--Werror", "cross-execution-space-call");
     if (plan->included.count) strings_adopt(argv, alloc_format("-Xcompiler=-iquote,%s", NEIGHBOURS));

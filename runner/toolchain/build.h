@@ -20,6 +20,7 @@ typedef struct {
     const Signature *signature; // NULL for a program with its own entry points
     int ptx_architecture;       // such as 80
     int real_architecture;      // 0: PTX only
+    bool for_debugger;          // unoptimised, with variables visible
 } BuildRequest;
 
 typedef struct {

@@ -20,9 +20,9 @@ static json_t *finding_json(const Finding *finding, const char *file) {
     // lines.
     AUTO_TEXT Text message = {0};
     text_add(&message, finding->message);
-    for (size_t i = 0; finding->place_count > 1 && i < finding->place_count; i++)
-        text_format(&message, " Line %d: %s.", finding->places[i].line,
-                    finding->places[i].note ? finding->places[i].note : "here");
+    for (const Place *place = finding->places; place < finding->places + finding->place_count; place++)
+        if (finding->place_count > 1 && place->note && *place->note)
+            text_format(&message, " Line %d: %s.", place->line, place->note);
     if (finding->advice) text_format(&message, " %s", finding->advice);
     return json_pack("{sssosisosososI}", "kind", finding_kind_name(finding->kind), "file", utf8_json(file),
                      "line", finding->place_count ? finding->places[0].line : 0, "message",
@@ -30,7 +30,7 @@ static json_t *finding_json(const Finding *finding, const char *file) {
                      "count", (json_int_t)finding->repeats);
 }
 
-static json_t *findings_json(const Findings *findings, const Report *report) {
+static json_t *findings_json(const FindingList *findings, const Report *report) {
     json_t *list = json_array();
     for (size_t i = 0; i < findings->count; i++)
         json_array_append_new(list, finding_json(&findings->items[i], path_name(report->file)));

@@ -182,7 +182,7 @@ void verdict_view_exercise(Page *page, const Report *report) {
         page_path(page, "  This is still the starter. Edit it at its TODO: ", report->file);
     draw_findings(page, report);
     draw_output(page, report);
-    if (report->status == STATUS_PASSED || findings_have(&report->findings, FINDING_TECHNIQUE))
+    if (report->status == STATUS_PASSED || finding_list_has(&report->findings, FINDING_TECHNIQUE))
         draw_counts(page, report);
     verdict_view_notes(page, report, 0);
 }

@@ -10,10 +10,11 @@ static size_t staged_bytes(const Buffer *buffer) {
     return buffer->count * element_size(buffer->argument.element);
 }
 
-bool buffer_create(Buffer *buffer, const Runtime *runtime, Error *error) {
+bool buffer_create(Buffer *buffer, const Cudart *runtime, Error *error) {
     const Argument *argument = &buffer->argument;
     // The simulator knows each allocation's exact ends, which guards would only blur.
-    bool guarded = argument_is_array(argument) && (!runtime->sim || argument->memory == MEMORY_HOST);
+    bool guarded =
+        argument_is_array(argument) && !runtime->bare && (!runtime->sim || argument->memory == MEMORY_HOST);
     buffer->guard_after = guarded ? GUARD_BYTES : 0;
     if (argument->form == FORM_VECTOR) {
         size_t item = element_size(argument->element) * argument->lanes;
@@ -24,7 +25,7 @@ bool buffer_create(Buffer *buffer, const Runtime *runtime, Error *error) {
     } else {
         buffer->guard_before = buffer->guard_after;
         size_t bytes = staged_bytes(buffer) + 2 * buffer->guard_after;
-        if (!(buffer->holder = runtime_allocate(runtime, argument->memory, bytes ? bytes : 1, error)))
+        if (!(buffer->holder = cudart_allocate(runtime, argument->memory, bytes ? bytes : 1, error)))
             return false;
         buffer->data = (char *)buffer->holder + buffer->guard_before;
     }
@@ -34,11 +35,11 @@ bool buffer_create(Buffer *buffer, const Runtime *runtime, Error *error) {
     return true;
 }
 
-void buffer_destroy(Buffer *buffer, const Runtime *runtime) {
+void buffer_destroy(Buffer *buffer, const Cudart *runtime) {
     if (buffer->holder && buffer->argument.form == FORM_VECTOR)
         buffer->vector.destroy(buffer->holder);
     else if (buffer->holder)
-        runtime_release(runtime, buffer->argument.memory, buffer->holder);
+        cudart_release(runtime, buffer->argument.memory, buffer->holder);
     buffer->holder = NULL;
 }
 
@@ -55,7 +56,7 @@ Array buffer_now(const Buffer *buffer) {
     return now;
 }
 
-bool buffer_reset(Buffer *buffer, const Runtime *runtime, Error *error) {
+bool buffer_reset(Buffer *buffer, const Cudart *runtime, Error *error) {
     Array now = buffer_now(buffer);
     if (now.count != buffer->count || now.data != buffer->data) {
         buffer_destroy(buffer, runtime);
@@ -63,29 +64,28 @@ bool buffer_reset(Buffer *buffer, const Runtime *runtime, Error *error) {
     }
     Memory memory = buffer->argument.memory;
     size_t bytes = staged_bytes(buffer);
-    if (!runtime_set(runtime, memory, buffer->data - buffer->guard_before, buffer->guard_byte,
-                     buffer->guard_before, error) ||
-        !runtime_set(runtime, memory, buffer->data + bytes, buffer->guard_byte, buffer->guard_after, error))
+    if (!cudart_set(runtime, memory, buffer->data - buffer->guard_before, buffer->guard_byte,
+                    buffer->guard_before, error) ||
+        !cudart_set(runtime, memory, buffer->data + bytes, buffer->guard_byte, buffer->guard_after, error))
         return false;
     if (buffer->input.length)
-        return runtime_copy(runtime, memory, buffer->data, buffer->input.data, bytes, error);
-    if (buffer->fill.kind != FILL_NONE) return true;
-    if (!runtime_set(runtime, memory, buffer->data, element_poison(buffer->argument.element), bytes, error))
+        return cudart_copy(runtime, memory, buffer->data, buffer->input.data, bytes, error);
+    if (buffer->fill.kind != FILL_NONE || runtime->bare) return true;
+    if (!cudart_set(runtime, memory, buffer->data, element_poison(buffer->argument.element), bytes, error))
         return false;
     if (runtime->sim && memory == MEMORY_DEVICE && bytes) runtime->sim->mark_unwritten(buffer->data, bytes);
     return true;
 }
 
-json_t *buffer_overrun(const Buffer *buffer, const Runtime *runtime, Error *error) {
+json_t *buffer_overrun(const Buffer *buffer, const Cudart *runtime, Error *error) {
     Array now = buffer_now(buffer);
     // A vector that grew or moved has made the guard's memory its own.
     if (now.data != buffer->data || now.count > buffer->count) return json_null();
     unsigned char before[GUARD_BYTES], after[GUARD_BYTES];
     Memory memory = buffer->argument.memory;
-    if (!runtime_copy(runtime, memory, before, buffer->data - buffer->guard_before, buffer->guard_before,
-                      error) ||
-        !runtime_copy(runtime, memory, after, buffer->data + staged_bytes(buffer), buffer->guard_after,
-                      error))
+    if (!cudart_copy(runtime, memory, before, buffer->data - buffer->guard_before, buffer->guard_before,
+                     error) ||
+        !cudart_copy(runtime, memory, after, buffer->data + staged_bytes(buffer), buffer->guard_after, error))
         return NULL;
     json_int_t size = (json_int_t)element_size(now.element);
     for (size_t i = 0; i < buffer->guard_after; i++)
@@ -97,7 +97,7 @@ json_t *buffer_overrun(const Buffer *buffer, const Runtime *runtime, Error *erro
     return json_null();
 }
 
-bool buffer_fetch(const Buffer *buffer, const Runtime *runtime, const json_t *request, Text *numbers,
+bool buffer_fetch(const Buffer *buffer, const Cudart *runtime, const json_t *request, Text *numbers,
                   Error *error) {
     Array now = buffer_now(buffer);
     size_t start = field_integer(request, "start"), stride = field_integer(request, "stride");
@@ -108,11 +108,11 @@ bool buffer_fetch(const Buffer *buffer, const Runtime *runtime, const json_t *re
     *numbers = (Text){alloc_zeroed(count + 1, size), count * size, (count + 1) * size};
     const char *first = (const char *)now.data + start * size;
     if (stride == 1)
-        return runtime_copy(runtime, buffer->argument.memory, numbers->data, first, count * size, error);
-    if (!runtime_on_host(runtime, buffer->argument.memory)) {
+        return cudart_copy(runtime, buffer->argument.memory, numbers->data, first, count * size, error);
+    if (!cudart_on_host(runtime, buffer->argument.memory)) {
         int status =
             runtime->cudaMemcpy2D(numbers->data, size, first, stride * size, size, count, COPY_BY_ADDRESS);
-        return runtime_check(runtime, status, "return a sample of the results", error);
+        return cudart_check(runtime, status, "return a sample of the results", error);
     }
     for (size_t i = 0; i < count; i++) memcpy(numbers->data + i * size, first + i * stride * size, size);
     return true;

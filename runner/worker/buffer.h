@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "glue.h"
-#include "worker/runtime.h"
+#include "worker/cudart.h"
 
 typedef struct {
     Argument argument;
@@ -17,14 +17,14 @@ typedef struct {
     char *data;
 } Buffer;
 
-bool buffer_create(Buffer *buffer, const Runtime *runtime, Error *error);
-void buffer_destroy(Buffer *buffer, const Runtime *runtime);
+bool buffer_create(Buffer *buffer, const Cudart *runtime, Error *error);
+void buffer_destroy(Buffer *buffer, const Cudart *runtime);
 // Puts back the guards, and the input or the poison. A generator's data is the caller's to make.
-bool buffer_reset(Buffer *buffer, const Runtime *runtime, Error *error);
+bool buffer_reset(Buffer *buffer, const Cudart *runtime, Error *error);
 
 void *buffer_argument(const Buffer *buffer); // as cudalab_call takes it
 Array buffer_now(const Buffer *buffer);      // `solve` may have resized or swapped a vector
 // The index of the nearest number outside the buffer that was overwritten, as JSON; else null.
-json_t *buffer_overrun(const Buffer *buffer, const Runtime *runtime, Error *error);
-bool buffer_fetch(const Buffer *buffer, const Runtime *runtime, const json_t *request, Text *numbers,
+json_t *buffer_overrun(const Buffer *buffer, const Cudart *runtime, Error *error);
+bool buffer_fetch(const Buffer *buffer, const Cudart *runtime, const json_t *request, Text *numbers,
                   Error *error);

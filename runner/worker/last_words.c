@@ -16,7 +16,7 @@ enum { MOST_FRAMES = 128, SIGNAL_STACK_BYTES = 1 << 20, PATIENCE_SECONDS = 3 };
 
 // Handlers take no context, so this is the worker's one piece of global state.
 static struct {
-    const Runtime *runtime;
+    const Cudart *runtime;
     char *object_path;
     pid_t worker;
     json_t *added;
@@ -79,7 +79,7 @@ void last_words_give_up(void) {
     _exit(EXIT_FAILURE);
 }
 
-void last_words_install(const Runtime *runtime) {
+void last_words_install(const Cudart *runtime) {
     static const int FATAL[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGXCPU};
     watched.runtime = runtime;
     watched.worker = getpid();

@@ -1,9 +1,9 @@
 // Inside a worker: whichever way the learner's code ends the process, the runner hears where it was.
 #pragma once
 
-#include "worker/runtime.h"
+#include "worker/cudart.h"
 
-void last_words_install(const Runtime *runtime);
+void last_words_install(const Cudart *runtime);
 void last_words_watch(const char *object_path); // stacks are reported as offsets into this object
 
 void last_words_add(json_t *fields);

@@ -7,6 +7,7 @@
 
 #include "base/fields.h"
 #include "base/utf8.h"
+#include "worker/call_trace.h"
 #include "worker/gpu.h"
 #include "worker/last_words.h"
 #include "worker/libraries.h"
@@ -15,7 +16,7 @@
 #include "worker/worker.h"
 
 typedef struct {
-    Runtime runtime;
+    Cudart runtime;
     Stopwatch stopwatch;
     void **objects;
     size_t object_count;
@@ -34,9 +35,9 @@ static json_t *serve_probe(Server *server) {
 }
 
 static json_t *serve_start(Server *server) {
-    Runtime *runtime = &server->runtime;
+    Cudart *runtime = &server->runtime;
     if (field_is(server->request, "backend", "cpu")) return json_object();
-    if (!runtime_open(runtime, text_view(&server->payload), &server->error)) return NULL;
+    if (!cudart_open(runtime, text_view(&server->payload), &server->error)) return NULL;
     if (field_is(server->request, "backend", "sim")) {
         runtime->sim = dlsym(runtime->library, SIM_SYMBOL);
         runtime->sim->configure(&(SimSettings){
@@ -48,7 +49,7 @@ static json_t *serve_start(Server *server) {
         });
     }
     size_t free_bytes = 0, total_bytes = 0;
-    if (!runtime_check(runtime, runtime->cudaMemGetInfo(&free_bytes, &total_bytes), "start", &server->error))
+    if (!cudart_check(runtime, runtime->cudaMemGetInfo(&free_bytes, &total_bytes), "start", &server->error))
         return NULL;
     return json_pack("{sI}", "free_bytes", (json_int_t)free_bytes);
 }
@@ -56,10 +57,11 @@ static json_t *serve_start(Server *server) {
 static json_t *serve_load(Server *server) {
     AUTO_FREE char *undefined = NULL;
     last_words_watch(text_view(&server->payload));
-    void *object = runtime_load(&server->runtime, text_view(&server->payload), &undefined, &server->error);
+    void *object = cudart_load(&server->runtime, text_view(&server->payload), &undefined, &server->error);
     if (undefined)
         return json_pack("{soss?}", "undefined", utf8_json(undefined), "library", libraries_owner(undefined));
     if (!object) return NULL;
+    if (field_flag(server->request, "traced")) call_trace_install(object);
     *ARRAY_PUSH(server->objects, server->object_count) = object;
     return json_pack("{sIsb}", "slot", (json_int_t)server->object_count - 1, "has_main",
                      dlsym(object, "main") != NULL);
@@ -103,8 +105,8 @@ static bool ready_buffers(Server *server, bool timed) {
                     : buffer_reset(&server->buffers[i], &server->runtime, &server->error)))
             return false;
     }
-    return runtime_check(&server->runtime, runtime_wait(&server->runtime), "prepare the inputs",
-                         &server->error);
+    return cudart_check(&server->runtime, cudart_wait(&server->runtime), "prepare the inputs",
+                        &server->error);
 }
 
 // The glue's callback has no context argument.
@@ -115,8 +117,8 @@ static void note_exception(const char *what) {
 }
 
 // False after an error that has broken the context, when nothing more can be fetched.
-static bool report_failure(const Runtime *runtime, json_t *reply) {
-    int waited = runtime->sim ? 0 : runtime_wait(runtime); // the simulator would count our wait as theirs
+static bool report_failure(const Cudart *runtime, json_t *reply) {
+    int waited = runtime->sim ? 0 : cudart_wait(runtime); // the simulator would count our wait as theirs
     if (thrown) json_object_set_new(reply, "exception", utf8_json(thrown));
     free(thrown);
     thrown = NULL;
@@ -142,7 +144,7 @@ static bool report_buffers(Server *server, json_t *reply) {
 }
 
 static json_t *serve_call(Server *server) {
-    const Runtime *runtime = &server->runtime;
+    const Cudart *runtime = &server->runtime;
     bool timed = field_flag(server->request, "timed");
     void (*call)(void **, void (*)(const char *)) =
         dlsym(server->objects[field_integer(server->request, "slot")], "cudalab_call");
@@ -151,11 +153,14 @@ static json_t *serve_call(Server *server) {
     for (size_t i = 0; i < server->buffer_count; i++) arguments[i] = buffer_argument(&server->buffers[i]);
     json_auto_t *reply = json_object();
     if (runtime->sim) runtime->sim->begin();
+    call_trace_begin();
     if (timed) stopwatch_start(&server->stopwatch);
+    if (runtime->bare) runtime->cudaProfilerStart();
     call(arguments, note_exception);
     if (timed) json_object_set_new(reply, "ms", json_real(stopwatch_stop(&server->stopwatch)));
     bool usable = report_failure(runtime, reply);
-    if (runtime->sim) json_object_set_new(reply, "observation", runtime->sim->end());
+    if (runtime->bare) runtime->cudaProfilerStop();
+    json_object_set_new(reply, "observation", runtime->sim ? runtime->sim->end() : call_trace_end());
     if (usable && !report_buffers(server, reply)) {
         // As when `solve` has freed one of its arguments, or reset the device.
         json_object_del(reply, "buffers");
@@ -228,4 +233,24 @@ void worker_serve(void) {
         text_free(&server.reply_payload);
     }
     _exit(EXIT_SUCCESS);
+}
+
+void worker_replay(const char *path) {
+    static Server server = {.runtime.bare = true};
+    server.stopwatch.runtime = &server.runtime;
+    int script = open(path, O_RDONLY | O_CLOEXEC);
+    const char *trouble = script < 0 ? "its file of test data is gone; run the cudalab command again" : NULL;
+    while (!trouble && (server.request = wire_receive(script, &server.payload))) {
+        static json_t *reply; // `trouble` points into it
+        json_decref(reply);
+        reply = dispatch(&server);
+        trouble = field_string(json_object_get(reply, "failure"), "text");
+        for (const char *const *field = (const char *[]){"problem", "exception", "undefined", NULL};
+             !trouble && *field; field++)
+            trouble = field_string(reply, *field);
+        json_decref(server.request);
+        text_free(&server.payload);
+    }
+    if (trouble) fprintf(stderr, "The run failed: %s\n", trouble);
+    exit(trouble ? EXIT_FAILURE : EXIT_SUCCESS);
 }

@@ -9,7 +9,7 @@
 enum { ATTRIBUTE_L2_BYTES = 38, LEAST_FLUSH_BYTES = 1 << 16 };
 
 bool stopwatch_open(Stopwatch *stopwatch, const char *harness, Error *error) {
-    const Runtime *runtime = stopwatch->runtime;
+    const Cudart *runtime = stopwatch->runtime;
     void *object = dlopen(harness, RTLD_NOW | RTLD_LOCAL);
     if (!object) return error_set(error, "cannot load the timing harness: %s", dlerror());
     stopwatch->fill = dlsym(object, "harness_fill");
@@ -22,18 +22,18 @@ bool stopwatch_open(Stopwatch *stopwatch, const char *harness, Error *error) {
     stopwatch->flush_bytes = 3 * (size_t)cache_bytes + LEAST_FLUSH_BYTES;
     // Most programs hold some small allocation, and that makes the next small cudaMalloc far quicker.
     // With one held in each worker, no contestant gains from a neighbour that keeps its scratch memory.
-    if (!runtime_allocate(runtime, MEMORY_DEVICE, 1, error)) return false;
-    stopwatch->flush_buffer = runtime_allocate(runtime, MEMORY_DEVICE, stopwatch->flush_bytes, error);
+    if (!cudart_allocate(runtime, MEMORY_DEVICE, 1, error)) return false;
+    stopwatch->flush_buffer = cudart_allocate(runtime, MEMORY_DEVICE, stopwatch->flush_bytes, error);
     return stopwatch->flush_buffer &&
-           runtime_set(runtime, MEMORY_DEVICE, stopwatch->flush_buffer, 0, stopwatch->flush_bytes, error) &&
-           runtime_check(runtime, runtime->cudaEventCreate(&stopwatch->start_event), "create an event",
-                         error) &&
-           runtime_check(runtime, runtime->cudaEventCreate(&stopwatch->stop_event), "create an event", error);
+           cudart_set(runtime, MEMORY_DEVICE, stopwatch->flush_buffer, 0, stopwatch->flush_bytes, error) &&
+           cudart_check(runtime, runtime->cudaEventCreate(&stopwatch->start_event), "create an event",
+                        error) &&
+           cudart_check(runtime, runtime->cudaEventCreate(&stopwatch->stop_event), "create an event", error);
 }
 
 // The GPU generates host data too: it is a hundred times quicker, and both contestants get the same bits.
 static bool generate(const Stopwatch *stopwatch, const Buffer *buffer, uint64_t seed, Error *error) {
-    const Runtime *runtime = stopwatch->runtime;
+    const Cudart *runtime = stopwatch->runtime;
     Array array = buffer_now(buffer);
     if (!runtime->library) {
         array_fill(&array, &buffer->fill, seed);
@@ -43,11 +43,11 @@ static bool generate(const Stopwatch *stopwatch, const Buffer *buffer, uint64_t 
         stopwatch->fill(array.data, array.element, array.count, &buffer->fill, seed);
         return true;
     }
-    void *made = runtime_allocate(runtime, MEMORY_DEVICE, array_bytes(&array), error);
+    void *made = cudart_allocate(runtime, MEMORY_DEVICE, array_bytes(&array), error);
     if (!made) return false;
     stopwatch->fill(made, array.element, array.count, &buffer->fill, seed);
-    bool ok = runtime_copy(runtime, MEMORY_DEVICE, array.data, made, array_bytes(&array), error);
-    runtime_release(runtime, MEMORY_DEVICE, made);
+    bool ok = cudart_copy(runtime, MEMORY_DEVICE, array.data, made, array_bytes(&array), error);
+    cudart_release(runtime, MEMORY_DEVICE, made);
     return ok;
 }
 
@@ -62,14 +62,14 @@ bool stopwatch_refill(const Stopwatch *stopwatch, Buffer *buffer, uint64_t seed,
     move_managed(stopwatch, buffer, true);
     if (buffer->fill.kind != FILL_NONE && !generate(stopwatch, buffer, seed, error)) return false;
     if (field_flag(buffer->argument.description, "starts_on_host")) move_managed(stopwatch, buffer, false);
-    return runtime_check(stopwatch->runtime, runtime_wait(stopwatch->runtime), "prepare the inputs", error);
+    return cudart_check(stopwatch->runtime, cudart_wait(stopwatch->runtime), "prepare the inputs", error);
 }
 
 void stopwatch_start(Stopwatch *stopwatch) {
-    const Runtime *runtime = stopwatch->runtime;
+    const Cudart *runtime = stopwatch->runtime;
     if (runtime->library) {
         stopwatch->read(stopwatch->flush_buffer, stopwatch->flush_bytes);
-        runtime_wait(runtime);
+        cudart_wait(runtime);
         runtime->cudaEventRecord(stopwatch->start_event, NULL);
         // Work on a non-blocking stream could otherwise begin before the event.
         runtime->cudaEventSynchronize(stopwatch->start_event);
@@ -78,10 +78,10 @@ void stopwatch_start(Stopwatch *stopwatch) {
 }
 
 double stopwatch_stop(Stopwatch *stopwatch) {
-    const Runtime *runtime = stopwatch->runtime;
+    const Cudart *runtime = stopwatch->runtime;
     if (!runtime->library) return 1000 * (clock_seconds() - stopwatch->started);
     float milliseconds = 0;
-    runtime_wait(runtime); // an event alone would not wait for non-blocking streams
+    cudart_wait(runtime); // an event alone would not wait for non-blocking streams
     runtime->cudaEventRecord(stopwatch->stop_event, NULL);
     runtime->cudaEventSynchronize(stopwatch->stop_event);
     runtime->cudaEventElapsedTime(&milliseconds, stopwatch->start_event, stopwatch->stop_event);
@@ -94,16 +94,16 @@ static double per_second(double amount, double milliseconds) {
 
 // The better of the driver's copy and a kernel's, since which is quicker varies by card.
 static bool measure_copy(Stopwatch *stopwatch, size_t bytes, json_t *ceilings, Error *error) {
-    const Runtime *runtime = stopwatch->runtime;
+    const Cudart *runtime = stopwatch->runtime;
     if (!stopwatch->ceiling_buffer) {
-        if (!(stopwatch->ceiling_buffer = runtime_allocate(runtime, MEMORY_DEVICE, 2 * bytes, error)))
+        if (!(stopwatch->ceiling_buffer = cudart_allocate(runtime, MEMORY_DEVICE, 2 * bytes, error)))
             return false;
         Fill noise = {.kind = FILL_UNIFORM, .b = 1}; // zeros would compress
         stopwatch->fill(stopwatch->ceiling_buffer, ELEMENT_FLOAT, bytes / sizeof(float), &noise, 1);
     }
     char *from = stopwatch->ceiling_buffer, *to = from + bytes;
     stopwatch_start(stopwatch);
-    if (!runtime_copy(runtime, MEMORY_DEVICE, to, from, bytes, error)) return false;
+    if (!cudart_copy(runtime, MEMORY_DEVICE, to, from, bytes, error)) return false;
     double by_driver = stopwatch_stop(stopwatch);
     stopwatch_start(stopwatch);
     stopwatch->copy(to, from, bytes);
@@ -122,8 +122,8 @@ json_t *stopwatch_ceilings(Stopwatch *stopwatch, const json_t *request, Error *e
         json_object_set_new(ceilings, "flops_per_second",
                             json_real(per_second(operations, stopwatch_stop(stopwatch))));
     }
-    bool ok = runtime_check(stopwatch->runtime, stopwatch->runtime->cudaGetLastError(),
-                            "measure its ceilings", error);
+    bool ok = cudart_check(stopwatch->runtime, stopwatch->runtime->cudaGetLastError(), "measure its ceilings",
+                           error);
     return ok ? json_incref(ceilings) : NULL;
 }
 

@@ -4,7 +4,7 @@
 #include "worker/buffer.h"
 
 typedef struct {
-    const Runtime *runtime;
+    const Cudart *runtime;
     void (*fill)(void *items, Element element, size_t count, const Fill *fill, uint64_t seed);
     void (*read)(void *buffer, size_t bytes);
     void (*copy)(void *to, const void *from, size_t bytes);

@@ -39,14 +39,23 @@ bool wire_send(int fd, const json_t *message, const void *payload, size_t payloa
     return true;
 }
 
+static bool read_exactly(int fd, Text *bytes, size_t count) {
+    while (count) {
+        char block[1 << 16];
+        ssize_t got = read(fd, block, count < sizeof block ? count : sizeof block);
+        if (got == 0 || (got < 0 && errno != EINTR)) return false;
+        if (got > 0) text_append(bytes, block, got), count -= got;
+    }
+    return true;
+}
+
 json_t *wire_receive(int fd, Text *payload) {
     AUTO_TEXT Text bytes = {0};
     json_t *message = NULL;
-    while (wire_decode(&bytes, &message, payload) == WIRE_PARTIAL) {
-        char block[1 << 16];
-        ssize_t got = read(fd, block, sizeof block);
-        if (got == 0 || (got < 0 && errno != EINTR)) return NULL;
-        if (got > 0) text_append(&bytes, block, got);
-    }
+    WireHeader header;
+    if (!read_exactly(fd, &bytes, sizeof header)) return NULL;
+    memcpy(&header, text_view(&bytes), sizeof header);
+    if (header.magic == MAGIC && read_exactly(fd, &bytes, header.json_bytes + header.payload_bytes))
+        wire_decode(&bytes, &message, payload);
     return message;
 }

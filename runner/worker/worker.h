@@ -6,6 +6,7 @@
 #include "base/process.h"
 
 #define WORKER_COMMAND "internal-worker"
+#define REPLAY_COMMAND "internal-replay"
 
 enum { WORKER_OUTPUT_KEPT_MB = 1, WORKER_OUTPUT_LIMIT_MB = 64 };
 
@@ -50,3 +51,5 @@ size_t worker_memory_limit(void);
 
 // The other side: serves requests on the channel until the runner hangs up.
 _Noreturn void worker_serve(void);
+// Serves the requests in a file, with none of our own checks in the way of a debugger or a profiler.
+_Noreturn void worker_replay(const char *path);

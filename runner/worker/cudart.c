@@ -1,4 +1,4 @@
-#include "worker/runtime.h"
+#include "worker/cudart.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -10,7 +10,7 @@
 enum { COPY_BY_ADDRESS = 4, ATTACH_GLOBAL = 1 };
 
 #define ENTRY(name)                                                                                          \
-    { #name, offsetof(Runtime, name) }
+    { #name, offsetof(Cudart, name) }
 static const struct {
     const char *name;
     size_t offset;
@@ -31,11 +31,13 @@ static const struct {
     ENTRY(cudaGetErrorString),
     ENTRY(cudaEventCreate),
     ENTRY(cudaEventRecord),
+    ENTRY(cudaProfilerStart),
+    ENTRY(cudaProfilerStop),
     ENTRY(cudaEventSynchronize),
     ENTRY(cudaEventElapsedTime),
 };
 
-bool runtime_open(Runtime *runtime, const char *path, Error *error) {
+bool cudart_open(Cudart *runtime, const char *path, Error *error) {
     runtime->library = dlopen(path, RTLD_NOW | RTLD_GLOBAL);
     if (!runtime->library) return error_set(error, "cannot load the CUDA runtime: %s", dlerror());
     runtime->folder = path_folder(path);
@@ -47,7 +49,7 @@ bool runtime_open(Runtime *runtime, const char *path, Error *error) {
     return true;
 }
 
-void *runtime_load(const Runtime *runtime, const char *path, char **undefined, Error *error) {
+void *cudart_load(const Cudart *runtime, const char *path, char **undefined, Error *error) {
     static const char COMPLAINT[] = "undefined symbol: ";
     for (const char *last_opened = NULL;;) {
         void *object = dlopen(path, RTLD_NOW | RTLD_LOCAL);
@@ -68,18 +70,18 @@ void *runtime_load(const Runtime *runtime, const char *path, char **undefined, E
     }
 }
 
-bool runtime_check(const Runtime *runtime, int status, const char *action, Error *error) {
+bool cudart_check(const Cudart *runtime, int status, const char *action, Error *error) {
     return status == 0 ||
            error_set(error, "the GPU could not %s: %s", action, runtime->cudaGetErrorString(status));
 }
 
-bool runtime_on_host(const Runtime *runtime, Memory memory) {
+bool cudart_on_host(const Cudart *runtime, Memory memory) {
     return !runtime->library || memory == MEMORY_HOST;
 }
 
-void *runtime_allocate(const Runtime *runtime, Memory memory, size_t bytes, Error *error) {
+void *cudart_allocate(const Cudart *runtime, Memory memory, size_t bytes, Error *error) {
     void *block = NULL;
-    if (runtime_on_host(runtime, memory)) {
+    if (cudart_on_host(runtime, memory)) {
         if (posix_memalign(&block, 256, bytes) != 0)
             error_set(error, "there is no room for %zu bytes", bytes);
         return block;
@@ -87,34 +89,34 @@ void *runtime_allocate(const Runtime *runtime, Memory memory, size_t bytes, Erro
     int status = memory == MEMORY_DEVICE    ? runtime->cudaMalloc(&block, bytes)
                  : memory == MEMORY_MANAGED ? runtime->cudaMallocManaged(&block, bytes, ATTACH_GLOBAL)
                                             : runtime->cudaMallocHost(&block, bytes);
-    return runtime_check(runtime, status, "allocate the test's data", error) ? block : NULL;
+    return cudart_check(runtime, status, "allocate the test's data", error) ? block : NULL;
 }
 
-void runtime_release(const Runtime *runtime, Memory memory, void *block) {
-    if (runtime_on_host(runtime, memory))
+void cudart_release(const Cudart *runtime, Memory memory, void *block) {
+    if (cudart_on_host(runtime, memory))
         free(block);
     else
         (memory == MEMORY_PINNED ? runtime->cudaFreeHost : runtime->cudaFree)(block);
 }
 
-bool runtime_copy(const Runtime *runtime, Memory memory, void *to, const void *from, size_t bytes,
-                  Error *error) {
+bool cudart_copy(const Cudart *runtime, Memory memory, void *to, const void *from, size_t bytes,
+                 Error *error) {
     if (!bytes) return true;
-    if (!runtime_on_host(runtime, memory))
-        return runtime_check(runtime, runtime->cudaMemcpy(to, from, bytes, COPY_BY_ADDRESS),
-                             "copy the test's data", error);
+    if (!cudart_on_host(runtime, memory))
+        return cudart_check(runtime, runtime->cudaMemcpy(to, from, bytes, COPY_BY_ADDRESS),
+                            "copy the test's data", error);
     memcpy(to, from, bytes);
     return true;
 }
 
-bool runtime_set(const Runtime *runtime, Memory memory, void *to, int byte, size_t bytes, Error *error) {
+bool cudart_set(const Cudart *runtime, Memory memory, void *to, int byte, size_t bytes, Error *error) {
     if (!bytes) return true;
-    if (!runtime_on_host(runtime, memory) && memory != MEMORY_PINNED)
-        return runtime_check(runtime, runtime->cudaMemset(to, byte, bytes), "fill the test's data", error);
+    if (!cudart_on_host(runtime, memory) && memory != MEMORY_PINNED)
+        return cudart_check(runtime, runtime->cudaMemset(to, byte, bytes), "fill the test's data", error);
     memset(to, byte, bytes);
     return true;
 }
 
-int runtime_wait(const Runtime *runtime) {
+int cudart_wait(const Cudart *runtime) {
     return runtime->library ? runtime->cudaDeviceSynchronize() : 0;
 }

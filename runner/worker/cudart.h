@@ -10,6 +10,7 @@ typedef struct {
     void *library; // NULL on the CPU back end
     char *folder;  // where the toolkit's other libraries are
     const SimControl *sim;
+    bool bare; // under a tool, which must see exact allocations and untouched outputs
     int (*cudaMalloc)(void **, size_t);
     int (*cudaMallocManaged)(void **, size_t, unsigned);
     int (*cudaMallocHost)(void **, size_t);
@@ -24,23 +25,25 @@ typedef struct {
     int (*cudaGetLastError)(void);
     const char *(*cudaGetErrorName)(int);
     const char *(*cudaGetErrorString)(int);
+    int (*cudaProfilerStart)(void);
+    int (*cudaProfilerStop)(void);
     int (*cudaEventCreate)(void **);
     int (*cudaEventRecord)(void *, void *);
     int (*cudaEventSynchronize)(void *);
     int (*cudaEventElapsedTime)(float *, void *, void *);
-} Runtime;
+} Cudart;
 
-bool runtime_open(Runtime *runtime, const char *path, Error *error);
+bool cudart_open(Cudart *runtime, const char *path, Error *error);
 // Loads an object, and on a GPU the toolkit libraries that it turns out to need. When a symbol is
 // nowhere to be found it returns NULL with *undefined set, for the caller to free.
-void *runtime_load(const Runtime *runtime, const char *path, char **undefined, Error *error);
+void *cudart_load(const Cudart *runtime, const char *path, char **undefined, Error *error);
 
-bool runtime_check(const Runtime *runtime, int status, const char *action, Error *error);
-bool runtime_on_host(const Runtime *runtime, Memory memory);
-void *runtime_allocate(const Runtime *runtime, Memory memory, size_t bytes, Error *error);
-void runtime_release(const Runtime *runtime, Memory memory, void *block);
+bool cudart_check(const Cudart *runtime, int status, const char *action, Error *error);
+bool cudart_on_host(const Cudart *runtime, Memory memory);
+void *cudart_allocate(const Cudart *runtime, Memory memory, size_t bytes, Error *error);
+void cudart_release(const Cudart *runtime, Memory memory, void *block);
 // `memory` is the kind of the side that is not plain host memory.
-bool runtime_copy(const Runtime *runtime, Memory memory, void *to, const void *from, size_t bytes,
-                  Error *error);
-bool runtime_set(const Runtime *runtime, Memory memory, void *to, int byte, size_t bytes, Error *error);
-int runtime_wait(const Runtime *runtime); // for the whole device; returns CUDA's status
+bool cudart_copy(const Cudart *runtime, Memory memory, void *to, const void *from, size_t bytes,
+                 Error *error);
+bool cudart_set(const Cudart *runtime, Memory memory, void *to, int byte, size_t bytes, Error *error);
+int cudart_wait(const Cudart *runtime); // for the whole device; returns CUDA's status

@@ -1,0 +1,140 @@
+// The commands that run an answer under one of NVIDIA's tools.
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/pattern.h"
+#include "base/process.h"
+#include "cli/commands.h"
+#include "judge/attempt.h"
+#include "judge/tools.h"
+#include "ui/console.h"
+#include "ui/verdict_view.h"
+
+// The tools slow a program down many times over.
+enum { TOOL_SLOWDOWN = 6 };
+
+static void print_command(const Strings *argv, const Report *report) {
+    AUTO_TEXT Text line = {0};
+    for (size_t i = 0; i < argv->count; i++) {
+        AUTO_FREE char *escaped = pattern_replace(argv->items[i], "'", "'\"'\"'");
+        text_format(&line, pattern_match(argv->items[i], "^[-A-Za-z0-9_./=,]+$", NULL) ? " %s" : " '%s'",
+                    escaped);
+    }
+    Page page = console_page(stdout);
+    page_say(&page, 0, STYLE_STRONG, "This runs your `solve` once, with %s:", report->observed_case);
+    page_path(&page, "$", text_view(&line));
+    page_blank(&page);
+    console_print(stdout, &page);
+}
+
+static Exit print_report(const Report *report) {
+    Page page = console_page(stdout);
+    verdict_view_exercise(&page, report);
+    console_print(stdout, &page);
+    return exit_for(report->status);
+}
+
+static Exit run_and_explain(Context *context, const Strings *argv) {
+    AUTO_TEXT Text output = {0};
+    int status;
+    console_activity("Running");
+    Command command = {.argv = argv->items, .environment = (const char *[]){"LC_ALL=C", NULL}};
+    bool ran =
+        process_run(&command, TOOL_SLOWDOWN * context->options.seconds, &output, &status, &context->error);
+    console_activity(NULL);
+    console_relay(stdout, text_view(&output));
+    if (!ran) return EXIT_FAULT;
+    AUTO_STRINGS Strings paragraphs = {0};
+    Status verdict = tools_explain(text_view(&output), status, &paragraphs);
+    Page page = console_page(stdout);
+    for (size_t i = 0; i < paragraphs.count; i++) {
+        page_add(&page, &(Line){0});
+        page_say(&page, 0, STYLE_STRONG, "%s", paragraphs.items[i]);
+    }
+    console_print(stdout, &page);
+    return exit_for(verdict);
+}
+
+// With nobody at the keyboard, the debugger runs to the first failure and describes it.
+static void add_debugger_arguments(Strings *argv, const char *path) {
+    AUTO_FREE char *folder = path_folder(path);
+    STRINGS_ADD(argv, "--directory", folder);
+    if (console_can_ask())
+        STRINGS_ADD(argv, "-ex", "set cuda break_on_launch application", "-ex", "run");
+    else
+        STRINGS_ADD(argv, "--batch", "-ex", "run", "-ex", "backtrace", "-ex", "info locals");
+    strings_add(argv, "--args");
+}
+
+static Exit debug_by_hand(Context *context, const Strings *argv) {
+    Page page = console_page(stdout);
+    page_say(&page, 0, STYLE_PLAIN,
+             "It stops as each kernel starts. `next` runs a line, `print i` shows a variable, `cuda block 1 "
+             "thread 5` moves to another thread, `break 12 if i == 40` sets a stop, `continue` goes on, and "
+             "`quit` leaves.");
+    console_print(stdout, &page);
+    return process_run_on_terminal(argv->items, &context->error) ? EXIT_PASSED : EXIT_FAULT;
+}
+
+static Exit run_tool(Context *context, const Tool *tool, const Exercise *exercise,
+                     const Submission *submission) {
+    AUTO_STRINGS Strings argv = {0};
+    char *program = tools_locate(tool, &context->lab, &context->error);
+    if (!program) return EXIT_FAULT;
+    strings_adopt(&argv, program);
+    strings_add_all(&argv, tool->arguments);
+    bool debugs = tool->replay == REPLAY_DEBUGGED;
+    if (debugs) add_debugger_arguments(&argv, submission->path);
+    Report report;
+    bool ok = replay_prepare(submission, exercise, tool->replay, &argv, &report, &context->error);
+    Exit status = EXIT_FAULT;
+    if (ok && report.status == STATUS_COMPILE_ERROR) {
+        status = print_report(&report);
+    } else if (ok) {
+        print_command(&argv, &report);
+        status =
+            debugs && console_can_ask() ? debug_by_hand(context, &argv) : run_and_explain(context, &argv);
+    }
+    report_free(&report);
+    return status;
+}
+
+// Unlike `check`, this runs an untouched starter too, whose mistake is often what a lesson is about.
+static Exit simulate_instead(Context *context, const Tool *tool, const Exercise *exercise,
+                             const Submission *submission, const char *obstacle) {
+    Page page = console_page(stdout);
+    page_say(&page, 0, STYLE_WARNING, "%s needs a GPU, and %s. This is what the simulator sees instead.",
+             tool->program, obstacle);
+    page_blank(&page);
+    console_print(stdout, &page);
+    Report report;
+    Exit status =
+        attempt_check(submission, exercise, &report, &context->error) ? print_report(&report) : EXIT_FAULT;
+    report_free(&report);
+    return status;
+}
+
+static Exit inspect(Context *context, const char *command) {
+    const Tool *tool = tools_find(command, context->options.given[OPTION_TOOL], &context->error);
+    const Exercise *exercise = tool ? context_exercise_to_run(context) : NULL;
+    AUTO_FREE char *path = exercise ? context_answer_path(context, exercise) : NULL;
+    AUTO_FREE char *source = path ? context_read_source(context, path) : NULL;
+    if (!source || !context_open_lab(context)) return EXIT_FAULT;
+    Submission submission = context_submission(context, path, source);
+    AUTO_FREE char *obstacle = lab_exercise_obstacle(&context->lab, exercise);
+    return obstacle ? simulate_instead(context, tool, exercise, &submission, obstacle)
+                    : run_tool(context, tool, exercise, &submission);
+}
+
+Exit command_sanitize(Context *context) {
+    return inspect(context, "sanitize");
+}
+
+Exit command_debug(Context *context) {
+    return inspect(context, "debug");
+}
+
+Exit command_profile(Context *context) {
+    return inspect(context, "profile");
+}

@@ -1,0 +1,19 @@
+// NVIDIA's debuggers and profilers: how to call each, and what its output means.
+#pragma once
+
+#include "judge/replay.h"
+
+typedef struct {
+    const char *command; // cudalab's: sanitize, debug or profile
+    const char *name;    // for --tool
+    const char *program, *package;
+    ReplayKind replay;
+    const char *arguments[16];
+} Tool;
+
+// A NULL name gives the command's first. A usage error lists the names.
+const Tool *tools_find(const char *command, const char *name, Error *error);
+char *tools_locate(const Tool *tool, const Lab *lab, Error *error); // its path, for the caller to free
+
+// Adds a paragraph for each thing that the output shows.
+Status tools_explain(const char *output, int wait_status, Strings *paragraphs);

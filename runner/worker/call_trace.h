@@ -1,0 +1,10 @@
+// Inside a worker: which CUDA functions an object calls. An exercise that the simulator cannot run is
+// judged by this. It needs no rights, and sees only the object's own calls, not those inside a library.
+#pragma once
+
+#include <jansson.h>
+
+// Diverts the loaded object's imports. One object in a process can be traced.
+void call_trace_install(void *object);
+void call_trace_begin(void);
+json_t *call_trace_end(void); // an observation with only a `trace`; NULL if nothing is traced
