@@ -18,14 +18,14 @@ static bool start_baseline(Contestant *contestant, const Lab *lab, Course *cours
     *contestant = (Contestant){role_of(baseline), baseline->name,
                                .source = answer_source(course, exercise, baseline, error)};
     if (!contestant->source) return false;
-    Submission as_submitted = {.lab = lab, .path = exercise->solution_path, .source = contestant->source};
+    // The solution is built just as the learner's code is, for a fair medal.
+    Submission as_submitted = {.lab = lab,
+                               .path = exercise->solution_path,
+                               .source = contestant->source,
+                               .is_library = contestant->role == TIMING_LIBRARY};
     BuildRequest request =
         submission_build_request(&as_submitted, &exercise->signature, exercise->architecture);
     if (contestant->role == TIMING_CPU) request.kind = BUILD_CPU;
-    // Libraries choose their tuning by PTX target. The solution is built as the learner's code is, for a fair
-    // medal.
-    if (contestant->role == TIMING_LIBRARY && request.real_architecture)
-        request.ptx_architecture = request.real_architecture;
     compile_start(&contestant->compile, request);
     return true;
 }

@@ -39,6 +39,8 @@ Backends submission_choose_backends(const Submission *submission, int architectu
 BuildRequest submission_build_request(const Submission *submission, const Signature *signature,
                                       int architecture) {
     BuildRequest request = lab_build_request(submission->lab, architecture);
+    if (submission->is_library && request.real_architecture)
+        request.ptx_architecture = request.real_architecture;
     request.name = build_safe_name(submission->path);
     request.folder = path_folder(submission->path);
     request.source = submission->source;

@@ -20,6 +20,7 @@ typedef struct {
     uint64_t seed;
     double seconds; // for each call of solve, or for a whole program
     Listener listener;
+    bool is_library; // a baseline that is never simulated, and chooses its tuning by PTX target
 } Submission;
 
 // A compile in progress on its own thread. It owns the request's name and folder.

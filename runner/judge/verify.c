@@ -204,6 +204,7 @@ static Proof verify_answer(const Verifier *verifier, const Claim *claim, Text *d
     Submission submission = {verifier->lab,     exercise->solution_path, source,
                              verifier->backend, verifier->seed,          .seconds = VERIFY_SECONDS};
     if (claim->kind == CLAIM_BASELINE) submission.backend = BACKEND_GPU;
+    submission.is_library = answer->role && strcmp(answer->role, "library") == 0;
     if (answer->role && strcmp(answer->role, "cpu") == 0)
         return cpu_baseline_is_right(&submission, exercise, detail, error) ? PROOF_HELD : PROOF_FAILED;
     return judge_source(verifier->course, &submission, claim, detail, error);

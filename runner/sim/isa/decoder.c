@@ -111,13 +111,13 @@ void isa_write(void *frame, const IsaOperand *operand, uint32_t lanes,
     uint64_t *wide = isa_destination(frame, operand);
     if (operand->bits == 1) {
         uint32_t holds = 0;
-        FOR_EACH_LANE(lane, lanes) holds |= (uint32_t)(values[lane] & 1) << lane;
+        FOR_LANES(lane, lanes) holds |= (uint32_t)(values[lane] & 1) << lane;
         *narrow = (*narrow & ~lanes) | holds;
     } else if (operand->bits > 32) {
-        FOR_EACH_LANE(lane, lanes) wide[lane] = values[lane];
+        FOR_LANES(lane, lanes) wide[lane] = values[lane];
     } else if (lanes == ISA_ALL_LANES) {
         for (unsigned lane = 0; lane < ISA_LANES; lane++) narrow[lane] = values[lane];
     } else {
-        FOR_EACH_LANE(lane, lanes) narrow[lane] = values[lane];
+        FOR_LANES(lane, lanes) narrow[lane] = values[lane];
     }
 }

@@ -3,6 +3,7 @@
 
 #include "sim/isa/isa.h"
 #include "sim/isa/real.h"
+#include "sim/lanes.h"
 
 enum { ISA_CARRY_OFFSET = 0, ISA_SINK_OFFSET = 32, ISA_MAX_LANE_SOURCES = 4 };
 
@@ -129,10 +130,6 @@ bool video_is_supported(const IsaForm *form);
 
 // tensor.c: sets form->product, and tells how many registers d, a, b and c take.
 bool isa_product_decode(IsaDecoder *decoder, const PtxMnemonic *mnemonic, IsaForm *form, unsigned counts[4]);
-
-#define FOR_EACH_LANE(lane, lanes)                                                                           \
-    for (uint32_t left_##lane = (lanes), lane; left_##lane && ((lane) = __builtin_ctz(left_##lane), true);   \
-         left_##lane &= left_##lane - 1)
 
 // The low `bits` bits, for 0 to 64.
 static inline uint64_t bits_mask(unsigned bits) {

@@ -38,7 +38,7 @@ void isa_execute_lanes(const IsaInstruction *instruction, void *frame, uint32_t 
     Column sources[ISA_MAX_LANE_SOURCES], results = {0};
     for (unsigned i = 0; i < ISA_MAX_LANE_SOURCES; i++) read_extended(instruction, frame, i, sources[i]);
     uint32_t *carries = (uint32_t *)((char *)frame + ISA_CARRY_OFFSET), carries_out = 0;
-    FOR_EACH_LANE(lane, lanes) {
+    FOR_LANES(lane, lanes) {
         IsaLane in = {sources[0][lane], sources[1][lane], sources[2][lane], sources[3][lane],
                       *carries >> lane & 1};
         results[lane] = apply(instruction->form, &in);
@@ -68,14 +68,14 @@ void move_execute(const IsaInstruction *instruction, void *frame, uint32_t lanes
         IsaOperand source = instruction->sources[at / piece];
         if (at % piece) source = high_half(source);
         isa_read(frame, &source, part);
-        FOR_EACH_LANE(lane, lanes) joined[lane] |= (unsigned __int128)(part[lane] & bits_mask(step)) << at;
+        FOR_LANES(lane, lanes) joined[lane] |= (unsigned __int128)(part[lane] & bits_mask(step)) << at;
     }
     piece = total / instruction->destination_count;
     step = piece < 64 ? piece : 64;
     for (unsigned at = 0; at < total; at += step) {
         IsaOperand destination = instruction->destinations[at / piece];
         if (at % piece) destination = high_half(destination);
-        FOR_EACH_LANE(lane, lanes) part[lane] = (uint64_t)(joined[lane] >> at) & bits_mask(step);
+        FOR_LANES(lane, lanes) part[lane] = (uint64_t)(joined[lane] >> at) & bits_mask(step);
         isa_write(frame, &destination, lanes, part);
     }
 }

@@ -169,7 +169,7 @@ void tensor_multiply(const IsaInstruction *instruction, void *frame, uint32_t la
     for (unsigned index = 0; index < fragment->register_count; index++) {
         uint64_t words[ISA_LANES] = {0};
         for (unsigned part = 0; part < packed; part++) {
-            FOR_EACH_LANE(lane, lanes) {
+            FOR_LANES(lane, lanes) {
                 unsigned place = product->places[D][index * packed + part][lane];
                 Line a = line_at(&matrices[A], place / n * k), b = line_at(&matrices[B], place % n * k);
                 words[lane] |= dot_product(instruction->form, a, b, matrices[C].values[place]) << (16 * part);

@@ -65,7 +65,7 @@ void warp_vote(const IsaInstruction *instruction, void *frame, uint32_t lanes) {
     read_members(instruction, frame, lanes, members);
     IsaMode mode = instruction->form->mode;
     uint32_t ayes = isa_predicate(frame, &instruction->sources[0]), outcomes = 0;
-    FOR_EACH_LANE(lane, lanes) {
+    FOR_LANES(lane, lanes) {
         bool any = members[lane] & ayes, all = !(members[lane] & ~ayes);
         outcomes |= (uint32_t)(mode == MODE_ANY ? any : mode == MODE_ALL ? all : all || !any) << lane;
     }
@@ -77,9 +77,8 @@ void warp_match(const IsaInstruction *instruction, void *frame, uint32_t lanes) 
     read_members(instruction, frame, lanes, members);
     isa_read(frame, &instruction->sources[0], values);
     uint32_t unanimous = 0;
-    FOR_EACH_LANE(lane, lanes) {
-        FOR_EACH_LANE(other, members[lane])
-            results[lane] |= (uint64_t)(values[other] == values[lane]) << other;
+    FOR_LANES(lane, lanes) {
+        FOR_LANES(other, members[lane]) results[lane] |= (uint64_t)(values[other] == values[lane]) << other;
         if (results[lane] == members[lane])
             unanimous |= 1u << lane;
         else if (instruction->form->mode == MODE_ALL)
@@ -94,7 +93,7 @@ static uint32_t reduce(const IsaForm *form, const Column values, uint32_t member
     if (!members) return 0;
     // Flipping the sign bit lets signed numbers be ordered as unsigned ones.
     uint32_t total = values[__builtin_ctz(members)], flip = form->is_signed ? 1u << 31 : 0;
-    FOR_EACH_LANE(lane, members & (members - 1)) {
+    FOR_LANES(lane, members & (members - 1)) {
         uint32_t value = values[lane];
         bool less = (value ^ flip) < (total ^ flip);
         if (form->mode == MODE_ADD)
@@ -114,7 +113,7 @@ void warp_reduce(const IsaInstruction *instruction, void *frame, uint32_t lanes)
     read_members(instruction, frame, lanes, members);
     isa_read(frame, &instruction->sources[0], values);
     uint32_t group = 0, total = 0;
-    FOR_EACH_LANE(lane, lanes) {
+    FOR_LANES(lane, lanes) {
         if (members[lane] != group) total = reduce(instruction->form, values, group = members[lane]);
         results[lane] = total;
     }

@@ -192,6 +192,7 @@ LaunchResult machine_launch(Machine *machine, const LaunchRequest *request) {
 
     counts_report(&machine->lines, result.report);
     result.status = launch.status;
+    result.signals_host = launch.signals_host;
     result.unsupported = launch.unsupported;
     result.output_length = launch.output.length;
     result.output = launch.output.data;

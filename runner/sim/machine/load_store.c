@@ -40,6 +40,7 @@ static bool run_load_argument(Warp *warp, Op *op, uint32_t lanes) {
 }
 
 static bool run_store(Warp *warp, Op *op, uint32_t lanes) {
+    warp->launch->signals_host |= op->site.signals_host;
     Transfer transfer;
     begin(&transfer, warp, op, lanes);
     transfer_from_registers(&transfer, warp, op->isa.sources + 1, op->element_count);
@@ -54,6 +55,7 @@ static bool decode_access(Decoding *decoding, AccessKind kind, const PtxOperand 
     op->element_count = mnemonic->vector * (bytes > 8 ? 2 : 1);
     op->site.kind = kind;
     op->site.releases = ptx_has(mnemonic, "release") || ptx_has(mnemonic, "acq_rel");
+    op->site.signals_host = op->site.releases && ptx_has(mnemonic, "sys");
     op->site.block_scope = ptx_has(mnemonic, "cta");
     if (kind == ACCESS_UPDATE || op->site.releases || ptx_has(mnemonic, "relaxed") ||
         ptx_has(mnemonic, "acquire"))
@@ -123,6 +125,7 @@ static void update_element(Warp *warp, Transfer *transfer, const Part *part, uns
 }
 
 static bool run_atomic(Warp *warp, Op *op, uint32_t lanes) {
+    warp->launch->signals_host |= op->site.signals_host;
     Transfer transfer;
     Part part;
     begin(&transfer, warp, op, lanes);
@@ -163,6 +166,7 @@ static bool run_hint(Warp *warp, Op *op, uint32_t lanes) {
 }
 
 static bool run_fence(Warp *warp, Op *op, uint32_t lanes) {
+    warp->launch->signals_host |= op->site.signals_host;
     order_fence(&warp->order, lanes, op->site.block_scope);
     warp->polled = true;
     return true;
@@ -173,6 +177,7 @@ bool decode_fence(Decoding *decoding) {
     bool releases = !ptx_has(mnemonic, "proxy") && !ptx_has(mnemonic, "acquire");
     decoding->op->run = releases ? run_fence : run_hint;
     decoding->op->site.block_scope = ptx_has(mnemonic, "cta");
+    decoding->op->site.signals_host = ptx_has(mnemonic, "sys");
     return true;
 }
 

@@ -80,7 +80,8 @@ typedef enum {
 typedef struct {
     LaunchStatus status;
     char *unsupported;
-    json_t *report; // the launch's entry of docs/observations.md, all but `stream`
+    bool signals_host; // it ran a fence or a release of system scope
+    json_t *report;    // the launch's entry of docs/observations.md, all but `stream`
     Footprint *footprints;
     size_t footprint_count;
     char *output; // what printf printed, for stdout at the next wait; may be NULL

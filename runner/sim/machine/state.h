@@ -134,6 +134,7 @@ struct Block {
 typedef struct UnsetUse UnsetUse;
 
 struct Launch {
+    bool signals_host;
     Machine *machine;
     const LaunchRequest *request;
     Function *kernel;

@@ -15,6 +15,7 @@ typedef struct {
     AccessKind kind;
     Strength strength;
     bool block_scope, releases;
+    bool signals_host;  // it releases to the whole system, as a kernel does for a CPU that polls
     bool library;       // inside Thrust or CUB
     bool observes;      // it reads a value that the program goes on to use
     bool reads_flag;    // that value decides a branch, here or after it is handed on

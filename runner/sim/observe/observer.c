@@ -73,7 +73,7 @@ const char *observer_access(Observer *observer, const Access *access) {
     }
     races_check(races, access);
     if (observer->shadow_bytes <= OBSERVER_MEMORY_LIMIT) return NULL;
-    return "a launch that touches so much memory that checking it takes over 4 GiB";
+    return "a launch that touches so much memory that checking it takes over 2.5 GiB";
 }
 
 static void count_threads(Observer *observer, BufferCounts *counts, const Access *access) {

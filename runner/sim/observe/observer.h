@@ -6,7 +6,7 @@
 #include "sim/observe/footprint.h"
 #include "sim/observe/naming.h"
 
-#define OBSERVER_MEMORY_LIMIT ((size_t)4 << 30)
+#define OBSERVER_MEMORY_LIMIT ((size_t)2560 << 20)
 
 typedef struct Observer Observer;
 

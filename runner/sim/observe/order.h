@@ -2,8 +2,8 @@
 // each synchronisation. Barriers and warp syncs only note that time; clocks carry the rest.
 #pragma once
 
+#include "sim/lanes.h"
 #include "sim/observe/clock.h"
-#include "sim/observe/lanes.h"
 
 typedef struct {
     uint32_t now; // from 1

@@ -214,7 +214,8 @@ bool guard_fault(Runtime *runtime, void *pointer, void *context) {
     Span byte = {.begin = address - allocation->address, .end = address - allocation->address + 1};
     Conflict conflict;
     if (inside &&
-        usage_find_conflict(allocation->usage, host_clock(runtime), access, (Spans){&byte, 1}, &conflict)) {
+        usage_find_conflict(allocation->usage, host_clock(runtime), access, (Spans){&byte, 1}, &conflict) &&
+        !conflict.use->operation->signals_host) {
         order_report_host(runtime, allocation, access, &conflict, signals_stack(runtime->findings, context));
         guard_open(allocation);
     } else {

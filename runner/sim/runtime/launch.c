@@ -177,7 +177,7 @@ void launch_run(Runtime *runtime, const Work *work, Turn turn) {
         [LAUNCH_DEADLOCK] = CUDA_LAUNCH_TIMEOUT,
     };
     const Launch *launch = &work->launch;
-    const Operation *operation = work_begin(runtime, work, turn);
+    Operation *operation = work_begin(runtime, work, turn);
     note_pointer_arguments(runtime, launch);
     LaunchResult result =
         machine_launch(runtime->machine, &(LaunchRequest){
@@ -189,6 +189,7 @@ void launch_run(Runtime *runtime, const Work *work, Turn turn) {
                                              .cooperative = launch->cooperative,
                                          });
     record_launch(runtime, &result, turn);
+    operation->signals_host = result.signals_host;
     if (result.status == LAUNCH_UNSUPPORTED) runtime_give_up(runtime, "%s", result.unsupported);
     for (size_t i = 0; i < result.footprint_count; i++)
         order_use(runtime, operation, turn.clock, &result.footprints[i]);

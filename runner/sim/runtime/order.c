@@ -9,7 +9,7 @@ enum { BETWEEN_OPERATIONS, WITH_THE_HOST };
 static const char *const VERBS[] = {
     [ACCESS_READ] = "reads", [ACCESS_WRITE] = "writes", [ACCESS_ATOMIC] = "atomically updates"};
 
-const Operation *order_begin(Runtime *runtime, Clock *clock, Operation operation) {
+Operation *order_begin(Runtime *runtime, Clock *clock, Operation operation) {
     Order *order = &runtime->order;
     clock_join(clock, &order->finished);
     operation.moment = clock_advance(clock, &order->issued);

@@ -5,7 +5,7 @@
 
 // Places an operation after all that `clock` covers and all that the host has waited for, and advances
 // the clock past it. The result lasts until the host has waited for everything.
-const Operation *order_begin(Runtime *runtime, Clock *clock, Operation operation);
+Operation *order_begin(Runtime *runtime, Clock *clock, Operation operation);
 // Checks one operation's use of one allocation against earlier operations, and remembers it.
 void order_use(Runtime *runtime, const Operation *operation, const Clock *clock, const Footprint *footprint);
 // Call it before an allocation is released.

@@ -15,6 +15,7 @@ typedef struct {
     const HostStack *stack;
     unsigned stream;
     bool in_graph;
+    bool signals_host; // the CPU may learn of its progress by polling, and so is not checked against it
 } Operation;
 
 typedef struct {

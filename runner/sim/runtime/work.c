@@ -40,7 +40,7 @@ void work_free(Work *work) {
     work->kind = WORK_NOTHING;
 }
 
-const Operation *work_begin(Runtime *runtime, const Work *work, Turn turn) {
+Operation *work_begin(Runtime *runtime, const Work *work, Turn turn) {
     Operation operation = {
         .call = work->call, .stack = work->stack, .stream = turn.stream, .in_graph = turn.in_graph};
     if (work->kind == WORK_KERNEL) {

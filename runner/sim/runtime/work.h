@@ -85,4 +85,4 @@ void work_free(Work *work);
 
 void work_run(Runtime *runtime, const Work *work, Turn turn);
 // For the modules that run each kind: gives the work its place in the order.
-const Operation *work_begin(Runtime *runtime, const Work *work, Turn turn);
+Operation *work_begin(Runtime *runtime, const Work *work, Turn turn);

@@ -1,0 +1,62 @@
+#include <math.h>
+
+#include "base/array.h"
+#include "unit/suites.h"
+
+START_TEST(every_half_survives_a_round_trip) {
+    for (unsigned bits = 0; bits <= UINT16_MAX; bits++) {
+        uint16_t stored = bits, again = 0;
+        double value = array_get(&(Array){ELEMENT_HALF, 1, &stored}, 0);
+        array_set(&(Array){ELEMENT_HALF, 1, &again}, 0, value);
+        if (again != (isnan(value) ? 0x7FFF : stored)) ck_abort_msg("%04x came back as %04x", stored, again);
+    }
+}
+END_TEST
+
+START_TEST(halves_round_to_nearest_even) {
+    static const double ROUNDINGS[][2] = {{2049, 2048},      {2051, 2052}, {65519, 65504},
+                                          {65520, INFINITY}, {0x1p-25, 0}, {-0.1, -0.0999755859375}};
+    uint16_t bits;
+    Array half = {ELEMENT_HALF, 1, &bits};
+    for (size_t i = 0; i < sizeof ROUNDINGS / sizeof *ROUNDINGS; i++) {
+        array_set(&half, 0, ROUNDINGS[i][0]);
+        ck_assert(array_get(&half, 0) == ROUNDINGS[i][1]);
+    }
+}
+END_TEST
+
+START_TEST(generators_keep_their_promises) {
+    enum { COUNT = 2000 };
+    int numbers[COUNT], seen[4] = {0};
+    Array array = {ELEMENT_INT32, COUNT, numbers};
+    array_fill(&array, &(Fill){.kind = FILL_INTEGERS, .a = -1, .b = 2}, _i);
+    for (int i = 0; i < COUNT; i++) {
+        ck_assert(numbers[i] >= -1 && numbers[i] <= 2);
+        seen[numbers[i] + 1]++;
+    }
+    for (int i = 0; i < 4; i++) ck_assert_int_gt(seen[i], COUNT / 5);
+
+    array_fill(&array, &(Fill){.kind = FILL_RUNS, .length = 7}, _i);
+    ck_assert_int_eq(numbers[0], 0);
+    for (int i = 1; i < COUNT; i++)
+        ck_assert(numbers[i] == numbers[i - 1] || numbers[i] == numbers[i - 1] + 1);
+    ck_assert_int_ge(numbers[COUNT - 1], COUNT / 7);
+}
+END_TEST
+
+START_TEST(sorting_tells_large_integers_apart_and_puts_nan_last) {
+    int64_t large[] = {INT64_MAX, INT64_MAX - 1, -1};
+    array_sort(&(Array){ELEMENT_INT64, 3, large});
+    ck_assert(large[0] == -1 && large[1] == INT64_MAX - 1);
+    float reals[] = {NAN, 2, -3};
+    array_sort(&(Array){ELEMENT_FLOAT, 3, reals});
+    ck_assert(reals[0] == -3 && reals[1] == 2 && isnan(reals[2]));
+}
+END_TEST
+
+SUITE(array) {
+    tcase_add_test(tests, every_half_survives_a_round_trip);
+    tcase_add_test(tests, halves_round_to_nearest_even);
+    tcase_add_loop_test(tests, generators_keep_their_promises, 0, 4);
+    tcase_add_test(tests, sorting_tells_large_integers_apart_and_puts_nan_last);
+}

@@ -1,0 +1,71 @@
+#include <math.h>
+#include <string.h>
+
+#include "judge/compare.h"
+#include "judge/samples.h"
+#include "unit/suites.h"
+
+static Miss compare_floats(float *got, double *expected, size_t count, Tolerance tolerance) {
+    return compare_arrays(&(Array){ELEMENT_FLOAT, count, got}, &(Array){ELEMENT_DOUBLE, count, expected},
+                          tolerance);
+}
+
+START_TEST(nan_never_passes) {
+    Tolerance any = {INFINITY, 1, false};
+    ck_assert_uint_eq(compare_floats((float[]){NAN}, (double[]){1}, 1, any).nans, 1);
+    ck_assert_uint_eq(compare_floats((float[]){NAN}, (double[]){NAN}, 1, any).wrong, 1);
+}
+END_TEST
+
+START_TEST(an_infinity_must_be_the_same_one) {
+    Tolerance loose = {1, 1, false};
+    Miss miss = compare_floats((float[]){INFINITY, -INFINITY, 3, INFINITY},
+                               (double[]){INFINITY, INFINITY, INFINITY, 3}, 4, loose);
+    ck_assert_uint_eq(miss.wrong, 3);
+    ck_assert_uint_eq(miss.first, 1);
+}
+END_TEST
+
+START_TEST(the_tolerance_has_both_parts) {
+    Miss miss = compare_floats((float[]){0.5f, 0.75f, 110.5f, 111}, (double[]){0, 0, 100, 100}, 4,
+                               (Tolerance){0.5, 0.1, false});
+    ck_assert(miss.wrong == 2 && miss.first == 1 && miss.last == 3);
+}
+END_TEST
+
+START_TEST(poison_is_told_from_a_computed_nan) {
+    float got[] = {1, 0, NAN, 0};
+    memset(&got[3], element_poison(ELEMENT_FLOAT), sizeof(float));
+    Miss miss = compare_floats(got, (double[]){1, 2, 3, 4}, 4, (Tolerance){0});
+    ck_assert(miss.wrong == 3 && miss.zeros == 1 && miss.nans == 1 && miss.unwritten == 1);
+}
+END_TEST
+
+START_TEST(large_integers_are_exact) {
+    int64_t got = INT64_MAX - 1, expected = INT64_MAX;
+    ck_assert_uint_eq(compare_arrays(&(Array){ELEMENT_INT64, 1, &got}, &(Array){ELEMENT_INT64, 1, &expected},
+                                     (Tolerance){0})
+                          .wrong,
+                      1);
+}
+END_TEST
+
+START_TEST(an_outlier_moves_neither_median_nor_spread) {
+    static const double TIMES[] = {3, 900, 1, 4, 2};
+    Samples samples = {0};
+    for (size_t i = 0; i < COUNT_OF(TIMES); i++) samples_add(&samples, TIMES[i]);
+    Timing timing = samples_summarise(&samples, TIMING_YOURS, NULL);
+    ck_assert(timing.median_ms == 3 && timing.spread_ms == 1 && timing.runs == 5);
+    ck_assert(!timings_differ(&timing, &(Timing){.median_ms = 4, .spread_ms = 0.1}));
+    ck_assert(timings_differ(&timing, &(Timing){.median_ms = 4.2, .spread_ms = 0.1}));
+}
+END_TEST
+
+SUITE(compare) {
+    tcase_add_test(tests, nan_never_passes);
+    tcase_add_test(tests, an_infinity_must_be_the_same_one);
+    tcase_add_test(tests, the_tolerance_has_both_parts);
+    tcase_add_test(tests, poison_is_told_from_a_computed_nan);
+    tcase_add_test(tests, large_integers_are_exact);
+    tcase_add_test(tests, an_outlier_moves_neither_median_nor_spread);
+}

@@ -1,0 +1,83 @@
+#include <string.h>
+
+#include "base/text.h"
+#include "toolchain/diagnostics.h"
+#include "unit/suites.h"
+
+static const char SOURCE[] = "// a [comment](with brackets)\n"
+                             "struct Twice { float operator()(float x) const; };\n"
+                             "__global__ void k(float* a) { a[i]  = 1; }\n"
+                             "void solve() {\n"
+                             "  thrust::transform(a, b, c,\n"
+                             "                    [](float x) { return x; });\n"
+                             "}\n";
+
+static const struct {
+    const char *log;
+    int line, column;
+    const char *says;
+} LOGS[] = {
+    {"my.cu(3): error: identifier \"i\" is undefined\n"
+     "  __attribute__((global)) void k(float* a) { a[i] = 1; }\n"
+     "                                               ^\n\n"
+     "my.cu(3): error: something that follows from it\n",
+     3, 33, "\"i\" is undefined"},
+    {"In file included from cudalab-glue.cu:2:\nmy.cu:1:10: fatal error: nope.h: No such file or directory\n",
+     1, 10, "nope.h"},
+    {"/cuda/cub/transform.cuh(113): error: no operator \"+\" matches "
+     "thrust::THRUST_300001_SM_800_NS::pointer<float, "
+     "thrust::THRUST_300001_SM_800_NS::cuda_cub::tag, float&, thrust::use_default>\n"
+     "          detected during:\n"
+     "            instantiation of \"void f()\" at line 119 of /cuda/thrust/not_my.cu\n"
+     "            instantiation of \"void g()\" at line 5 of my.cu\n",
+     5, 0, "matches thrust::pointer<...>"},
+    {"/cuda/a.h: In instantiation of 'void f()':\nmy.cu:5:20:   required from here\n/cuda/a.h:7:1: error: "
+     "static assertion failed\n",
+     5, 0, "static assertion"},
+    {"/tmp/tmpxft_1-6_glue.cudafe1.stub.c:12:10: error: '_ZZ5solvevEUlfE_' does not name a type\n", 6, 21,
+     "only on the CPU"},
+    {"/cuda/cub/t.cuh(113): error: calling a __host__ function(\"Twice::operator ()(float) const\") from a "
+     "__device__ "
+     "function(\"f\") is not allowed\n\n/cuda/cub/t.cuh(113): error: identifier \"Twice::operator () const\" "
+     "is undefined in device code\n",
+     2, 22, "`Twice::operator()` can run only"},
+    {"ptxas error   : Entry function '_Z1kPf' uses too much shared data (0x10000 bytes, 0xc000 max)\n", 0, 0,
+     "too much shared"},
+    {"my.cu(99): error: expected a \"}\"\n", 7, 0, "expected"},
+};
+
+START_TEST(a_log_comes_down_to_one_place) {
+    Diagnostics found = diagnostics_parse(LOGS[_i].log, &(DiagnosedSource){"my.cu", SOURCE, NULL});
+    ck_assert_uint_eq(found.count, 1);
+    ck_assert_int_eq(found.items[0].line, LOGS[_i].line);
+    ck_assert_int_eq(found.items[0].column, LOGS[_i].column);
+    ck_assert_msg(strstr(found.items[0].message, LOGS[_i].says), "%s", found.items[0].message);
+    diagnostics_free(&found);
+}
+END_TEST
+
+START_TEST(only_the_learners_own_warnings_are_kept) {
+    const char *log = "/cuda/a.h(1): warning #1-D: theirs\n\nmy.cu(4): warning #549-D: variable \"u\" is "
+                      "used before its value is set\n";
+    Diagnostics found = diagnostics_parse(log, &(DiagnosedSource){"my.cu", SOURCE, NULL});
+    ck_assert(found.count == 1 && !found.items[0].is_error && found.items[0].line == 4);
+    diagnostics_free(&found);
+}
+END_TEST
+
+START_TEST(a_log_cut_off_anywhere_points_inside_the_source) {
+    for (size_t length = 0; length < strlen(LOGS[_i].log); length += 3) {
+        AUTO_FREE char *log = alloc_substring(LOGS[_i].log, length);
+        Diagnostics found = diagnostics_parse(log, &(DiagnosedSource){"my.cu", SOURCE, NULL});
+        for (size_t i = 0; i < found.count; i++)
+            ck_assert(found.items[i].line >= 0 && found.items[i].line <= 7);
+        diagnostics_free(&found);
+    }
+}
+END_TEST
+
+SUITE(diagnostics) {
+    tcase_add_loop_test(tests, a_log_comes_down_to_one_place, 0, COUNT_OF(LOGS));
+    tcase_add_test(tests, only_the_learners_own_warnings_are_kept);
+    tcase_add_loop_test(tests, a_log_cut_off_anywhere_points_inside_the_source, 0, COUNT_OF(LOGS));
+}
