@@ -1,0 +1,71 @@
+local lab = require "cudalab"
+local observed = require "cudalab.observed"
+local rules = require "cudalab.rules"
+
+local STARTER = "../../kernels/08-feeding-the-machine/coalesce.cu"
+local ADVICE = "Let `threadIdx.x` run along a row, and keep the block at least 8 threads wide."
+
+return lab.exercise {
+  title = "Warps, sectors and neighbours",
+  arguments = {
+    { "const float* in", size = "rows * cols", columns = "cols", fill = lab.uniform(0, 1) },
+    { "float* out", size = "rows * cols", columns = "cols" },
+    { "int rows" },
+    { "int cols" },
+  },
+  cases = {
+    { rows = 1, cols = 1 }, { rows = 2, cols = 3 }, { rows = 1, cols = 70 }, { rows = 70, cols = 2 },
+    { rows = 31, cols = 33 }, { rows = 33, cols = 31 }, { rows = 3, cols = 1025 },
+    { rows = 96, cols = 256, observe = true }, { rows = 509, cols = 1031, gpu_only = true },
+  },
+  reference = function(x)
+    local from, to, cols = x["in"], x.out, x.cols
+    for first = 0, (x.rows - 1) * cols, cols do
+      for col = 0, cols - 1 do to[first + col] = from[first + cols - 1 - col] end
+    end
+  end,
+  hints = {
+    "Lanes 0 and 1 of a warp differ by one in `threadIdx.x`. How many floats apart are their pixels?",
+    "Pixels that are neighbours in memory differ by one in `col`, so `col` should come from `x` and `row` from "
+      .. "`y`. The grid must then be as wide as a row is long.",
+    [[
+```cpp
+int col = /* from x */;
+int row = /* from y */;
+...
+dim3 blocks(/* enough for cols */, /* enough for rows */);
+```]],
+  },
+  rules = {
+    rules.own_kernel "4 * rows * cols", rules.many_blocks(),
+    rules.coalesced("load", ADVICE), rules.coalesced("store", ADVICE),
+  },
+  diagnoses = {
+    function(run)
+      local x, launch = run.input, observed.own(run)[1]
+      if not launch or run.miss.unwritten ~= run.miss.wrong then return end
+      local wide, tall = launch.grid[1] * launch.block[1], launch.grid[2] * launch.block[2]
+      if tall > 1 and wide >= x.rows and tall >= x.cols and (wide < x.cols or tall < x.rows) then
+        return ("The grid is %d threads wide and %d tall, for a picture %d wide and %d tall. If `x` now counts "
+          .. "columns, swap `rows` and `cols` in the launch as well."):format(wide, tall, x.cols, x.rows)
+      end
+    end,
+    function(run)
+      if run.miss.matches(function(i) return run.input["in"][i] end) then
+        return "`out` is a plain copy. Column `col` comes from column `cols - 1 - col`. A warp may read "
+          .. "backwards, and is coalesced all the same."
+      end
+    end,
+  },
+  wrong = {
+    { name = "the old grid", finding = "wrong-result", says = "in the launch as well",
+      edits = { { "(cols + threads.x", "(rows + threads.x" }, { "(rows + threads.y", "(cols + threads.y" } } },
+    { name = "a narrow block", edits = { { "(32, 8)", "(2, 128)" } }, finding = "technique", says = "16.0 sectors" },
+  },
+  honest = { { name = "square blocks", edits = { { "(32, 8)", "(16, 16)" } } } },
+  benchmark = {
+    cases = { { rows = 8192, cols = 8192 }, { rows = 4096, cols = 4096 } },
+    bytes = "8 * rows * cols",
+    baselines = { lab.cpu("coalesce.cpu.cpp", "std::reverse_copy"), lab.rung("x down a column", STARTER) },
+  },
+}

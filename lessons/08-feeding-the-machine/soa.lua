@@ -1,0 +1,97 @@
+local lab = require "cudalab"
+local observed = require "cudalab.observed"
+local rules = require "cudalab.rules"
+
+local STARTER = "../../kernels/08-feeding-the-machine/soa.cu"
+local FIELDS, Z, VZ = 8, 2, 5
+local SPLIT, MERGE = "split<<<blocks, 256>>>(particles, columns, n);", "merge<<<blocks, 256>>>(particles, columns, n);"
+local FALL = "fall<<<blocks, 256>>>(columns, n, dt);"
+
+local function bytes_moved(launch)
+  return 32 * (launch.global_load_sectors + launch.global_store_sectors)
+end
+
+local function a_launch_a_step(run)
+  local launches = #observed.own(run)
+  if launches < run.input.steps then
+    return ("There were only %d launches for %d steps."):format(launches, run.input.steps),
+      "Fusing the steps is a fine trick where nothing comes between them. Here, keep a launch for each."
+  end
+end
+
+-- Two arrays move 16 bytes a particle in a step, an array of pairs up to 32, and whole particles at least 64.
+-- Each conversion may move 128.
+local function steps_on_columns(run)
+  local x, moved = run.input, 0
+  for _, launch in ipairs(run.launches) do moved = moved + bytes_moved(launch) end
+  if moved > x.n * (44 * x.steps + 2 * 128) then
+    return ("The requests touched %.0f bytes of sectors for each particle in each step, where 16 would do.")
+      :format(moved / x.n / x.steps),
+      "Run the steps on arrays of `z` and `vz` alone. Convert once before the first step, and once after the last."
+  end
+end
+
+return lab.exercise {
+  title = "A struct of arrays",
+  arguments = {
+    { "Particle* particles", size = "n", columns = FIELDS, element = "float", lanes = FIELDS,
+      fill = lab.uniform(-10, 10) },
+    { "float* scratch", size = "2 * n", scratch = true },
+    { "int n" },
+    { "int steps" },
+    { "float dt" },
+  },
+  cases = {
+    { n = 1, steps = 1, dt = 0.125 }, { n = 31, steps = 2, dt = 0.125 }, { n = 33, steps = 3, dt = 0.25 },
+    { n = 257, steps = 4, dt = 0.125 }, { n = 1009, steps = 5, dt = 0.0625 }, { n = 2048, steps = 16, dt = 0.0625 },
+    { n = 50021, steps = 4, dt = 0.125, gpu_only = true },
+  },
+  reference = function(x)
+    local p, dt = x.particles, x.dt
+    for first = 0, FIELDS * (x.n - 1), FIELDS do
+      local z, vz = p[first + Z], p[first + VZ]
+      for _ = 1, x.steps do
+        vz = vz - 9.8 * dt
+        z = z + vz * dt
+      end
+      p[first + Z], p[first + VZ] = z, vz
+    end
+  end,
+  tolerance = lab.rounded("2 * steps + 2", 32),
+  hints = {
+    "Which fields does a step use? Where in `scratch` could the `z` of particle `i` go, and where its `vz`?",
+    "You need three kernels, each with a thread for a particle. One copies the two fields out, one takes a step "
+      .. "on the copies, and one puts them back. Only the middle one belongs in the loop.",
+    [[
+```cpp
+float* z = scratch;
+float* vz = scratch + n;
+split<<<blocks, 256>>>(particles, z, vz, n);
+for (/* each step */) fall<<<blocks, 256>>>(z, vz, n, dt);
+merge<<<blocks, 256>>>(particles, z, vz, n);
+```]],
+  },
+  rules = { rules.own_kernel "8 * n", a_launch_a_step, steps_on_columns },
+  diagnoses = {
+    function(run)
+      local before, miss = run.input.particles, run.miss
+      if miss.matches(function(i) return before[i] end) then
+        return "The particles have not moved. After the last step, copy `z` and `vz` back from `scratch`."
+      elseif miss.matches(function(i) return i % FIELDS == VZ and before[i] or miss.expected[i] end) then
+        return "`z` is right, but `vz` still has its old value. A step changes both, so both must be stored."
+      end
+    end,
+  },
+  wrong = {
+    { name = "nothing copied back", edits = { { MERGE, "" } }, finding = "wrong-result", says = "have not moved" },
+    { name = "only z copied back", edits = { { "particles[i].vz = vz;", "(void)vz;" } },
+      finding = "wrong-result", says = "old value" },
+    { name = "converting in every step", edits = { { FALL, "{" .. FALL .. MERGE .. SPLIT .. "}" } },
+      finding = "technique", says = "16 would do" },
+  },
+  benchmark = {
+    cases = { { n = 1 << 23, steps = 16, dt = 0.0625 }, { n = 1 << 21, steps = 16, dt = 0.0625 } },
+    bytes = "(16 * steps + 64) * n",
+    baselines = { lab.cpu "soa.cpu.cpp", lab.rung("an array of structs", STARTER) },
+  },
+}
