@@ -36,6 +36,8 @@
 ---@field input Values the case as `solve` received it
 ---@field launches table[] empty when only a GPU ran
 ---@field trace table[]
+---@field read_clock? boolean `solve` asked for the time between two events
+---@field unfinished? boolean `solve` returned without waiting for all its work
 ---@field miss? Miss for a diagnosis: the output that is wrong
 
 ---@class Miss

@@ -10,7 +10,7 @@ export CUDALAB_WORKSPACE=$scratch/workspace
 solution=$(echo solutions/*/vector-add.cu)
 
 edited() {
-    sed "$1" "$solution" >"$scratch/vector-add.cu"
+    sed "$1" solutions/*/vector-add.plain.cu >"$scratch/vector-add.cu"
     "$cudalab" "${@:2}" --file "$scratch/vector-add.cu" --json || true
 }
 refusal() {
@@ -31,6 +31,7 @@ for _ in 1 2 3 4 5; do "$cudalab" bench --file "$solution" --json; done >"$scrat
 jq -r "$share" "$scratch/repeats"
 jq -rs 'map(.timings[0].median_ms) | "the slowest is \((max / min - 1) * 1000 | round / 10)% above the quickest"' "$scratch/repeats"
 
-echo "vector-add on a non-blocking stream that nothing waits for:"
+echo "One item a thread, on the default stream and then on a non-blocking one that nothing waits for:"
+edited "" bench | jq -r "$share"
 edited 's/  add<<<blocks, threads/  static cudaStream_t s; if (!s) cudaStreamCreateWithFlags(\&s, cudaStreamNonBlocking);\n&, 0, s/' bench |
     jq -r "$share"

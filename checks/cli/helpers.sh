@@ -21,7 +21,8 @@ never_says() { [[ $(printed) != *"$1"* ]] || fail "said '$1' in: $(printed)"; }
 json() { jq -e "$1" out >/dev/null || fail "not true: $1 of $(jq -c 'del(.kernels)' out)"; }
 same() { [ "$1" = "$2" ] || fail "'$1' is not '$2'"; }
 
-solution_of() { cat "$ROOT"/solutions/*/"$1.cu"; }
+# For vector-add, the plain answer that its lesson teaches, which is easier to edit than the tuned one.
+solution_of() { cat "$ROOT"/solutions/*/"${1/vector-add/vector-add.plain}.cu"; }
 solve() { solution_of "$1" >"$(cudalab path "$1")"; }
 is_done() { cudalab list --json | jq -e --arg id "$1" '.exercises[] | select(.id == $id) | .done' >/dev/null; }
 

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 
 test_an_endless_loop_on_the_host() {
-    solve_body 'if (fork() == 0) pause(); for (volatile int i = 0; i >= 0; i = i % 7) {}'
+    solve_body 'if (fork() == 0) setsid(), pause(); for (volatile int i = 0; i >= 0; i = i % 7) {}'
     check_answer 1 --timeout 1
     json '.status == "timeout" and .findings[0].line == 5'
     nothing_left_behind

@@ -113,7 +113,7 @@ static bool execute_in_turns(Warp *warp, const IsaInstruction *step, uint32_t fi
     isa_read(warp->frame, last, before);
     step->execute(step, warp->frame, first);
     isa_read(warp->frame, last, after);
-    FOR_EACH_LANE(lane, ~first)
+    FOR_LANES(lane, ~first)
         if (before[lane] != after[lane]) return false;
     step->execute(step, warp->frame, ~first);
     return true;

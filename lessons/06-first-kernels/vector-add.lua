@@ -2,6 +2,7 @@ local lab = require "cudalab"
 local observed = require "cudalab.observed"
 local rules = require "cudalab.rules"
 
+local PLAIN = "vector-add.plain.cu"
 local GUARDED = "if (i < n) sum[i] = a[i] + b[i];"
 local STRIDED = { GUARDED, "for (; i < n; i += gridDim.x * blockDim.x) sum[i] = a[i] + b[i];" }
 local LAUNCH = "add<<<blocks, threads>>>(a, b, sum, n);"
@@ -44,23 +45,31 @@ add<<<(n + 255) / 256, 256>>>(a, b, sum, n);
   diagnoses = {
     function(run)
       local launch, miss = observed.own(run)[1], run.miss
-      if launch and launch.grid[1] > 1 and miss.first == launch.block[1] and miss.unwritten == miss.count - miss.first then
+      local rest_unwritten = miss.unwritten == miss.count - miss.first
+      if launch and launch.grid[1] > 1 and miss.first == launch.block[1] and rest_unwritten then
         return "Only the first block's items were written. `threadIdx.x` starts from 0 in every block, so add "
           .. "`blockIdx.x * blockDim.x` to it."
       end
     end,
   },
   wrong = {
-    { name = "no guard", edits = { { "if (i < n) ", "" } }, finding = "out-of-bounds" },
-    { name = "a grid rounded down", edits = { { "(n + threads - 1) / threads", "n < threads ? 1 : n / threads" } },
+    { name = "no guard", file = PLAIN,
+      edits = { { "if (i < n) ", "" } }, finding = "out-of-bounds" },
+    { name = "a grid rounded down", file = PLAIN,
+      edits = { { "(n + threads - 1) / threads", "n < threads ? 1 : n / threads" } },
       finding = "wrong-result", says = "1 block of 256 covers 256" },
-    { name = "an empty grid", edits = { { "(n + threads - 1) / threads", "n / threads" } }, finding = "launch" },
-    { name = "a local index", edits = { { "blockIdx.x * blockDim.x + ", "" } },
+    { name = "an empty grid", file = PLAIN,
+      edits = { { "(n + threads - 1) / threads", "n / threads" } }, finding = "launch" },
+    { name = "a local index", file = PLAIN,
+      edits = { { "blockIdx.x * blockDim.x + ", "" } },
       finding = "wrong-result", says = "starts from 0 in every block" },
-    { name = "one thread", edits = { STRIDED, { "<<<blocks, threads>>>", "<<<1, 1>>>" } },
+    { name = "one thread", file = PLAIN,
+      edits = { STRIDED, { "<<<blocks, threads>>>", "<<<1, 1>>>" } },
       finding = "technique", says = "one thread" },
-    { name = "one block", edits = { STRIDED, { "<<<blocks,", "<<<1," } }, finding = "technique", says = "One block" },
-    { name = "a loop on the CPU", finding = "technique", says = "The CPU", edits = { { LAUNCH, [[
+    { name = "one block", file = PLAIN,
+      edits = { STRIDED, { "<<<blocks,", "<<<1," } }, finding = "technique", says = "One block" },
+    { name = "a loop on the CPU", file = PLAIN,
+      finding = "technique", says = "The CPU", edits = { { LAUNCH, [[
   float *x = new float[n], *y = new float[n];
   cudaMemcpy(x, a, n * sizeof(float), cudaMemcpyDeviceToHost);
   cudaMemcpy(y, b, n * sizeof(float), cudaMemcpyDeviceToHost);
@@ -70,12 +79,21 @@ add<<<(n + 255) / 256, 256>>>(a, b, sum, n);
     { name = "the library", file = "vector-add.thrust.cu", finding = "technique", says = "A library" },
   },
   honest = {
-    { name = "a grid-stride loop", edits = { STRIDED, { "<<<blocks,", "<<<8," } } },
-    { name = "blocks of 96", edits = { { "threads = 256", "threads = 96" } } },
+    { name = "one item a thread", file = PLAIN },
+    { name = "a grid-stride loop", file = PLAIN,
+      edits = { STRIDED, { "<<<blocks,", "<<<8," } } },
+    { name = "blocks of 96", file = PLAIN,
+      edits = { { "threads = 256", "threads = 96" } } },
   },
   benchmark = {
     cases = { { n = 1 << 27 }, { n = 1 << 25 }, { n = 1 << 23 } },
     bytes = "12 * n",
-    baselines = { lab.cpu "vector-add.cpu.cpp", lab.library("thrust::transform", "vector-add.thrust.cu") },
+    baselines = {
+      lab.cpu "vector-add.cpu.cpp",
+      lab.rung("one item a thread", PLAIN),
+      lab.library("thrust::transform", "vector-add.thrust.cu"),
+    },
+    -- The answer that the lesson teaches deserves gold on any card.
+    medals = { gold = 0.72, silver = 0.55, bronze = 0.35 },
   },
 }

@@ -48,7 +48,8 @@ return lab.exercise {
     end,
   },
   wrong = {
-    { name = "two spare columns", edits = { { "TILE + 1]", "TILE + 2]" } }, finding = "technique", says = "2.0 passes" },
+    { name = "two spare columns", edits = { { "TILE + 1]", "TILE + 2]" } },
+      finding = "technique", says = "2.0 passes" },
     { name = "a spare row", edits = { { "[TILE][TILE + 1]", "[TILE + 1][TILE]" } },
       finding = "technique", says = "32.0 passes" },
     { name = "no barrier", edits = { { "__syncthreads();", "" } }, finding = "race" },
@@ -60,7 +61,8 @@ return lab.exercise {
     } } },
   },
   honest = {
-    { name = "a swizzle", edits = { UNPADDED, { "tile[y][x]", "tile[y][x ^ y]" }, { "tile[x][y]", "tile[x][y ^ x]" } } },
+    { name = "a swizzle",
+      edits = { UNPADDED, { "tile[y][x]", "tile[y][x ^ y]" }, { "tile[x][y]", "tile[x][y ^ x]" } } },
     { name = "a thread for each float", edits = { { "BLOCK_ROWS = 4", "BLOCK_ROWS = 32" } } },
   },
   benchmark = {

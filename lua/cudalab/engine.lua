@@ -119,7 +119,10 @@ end
 
 local function run_of(request)
   local seen = request.observation or {}
-  return { input = request.input, launches = seen.launches or {}, trace = seen.trace or {}, miss = request.miss }
+  return {
+    input = request.input, launches = seen.launches or {}, trace = seen.trace or {}, miss = request.miss,
+    read_clock = seen.read_clock, unfinished = seen.unfinished,
+  }
 end
 
 ---@param request {path: string, input: Values, observation: table}

@@ -45,7 +45,9 @@ local SHAPES = {
     honest = { "list", ANSWER },
     benchmark = { "table", {
       cases = { "!list", "table" }, bytes = FORMULA, flops = FORMULA, sweep = "boolean",
-      baselines = { "list", { role = "!string", label = "!string", file = "string", from = "string", edits = "table" } },
+      baselines = { "list", {
+        role = "!string", label = "!string", file = "string", from = "string", edits = "table",
+      } },
       medals = { "table", { gold = "!number", silver = "!number", bronze = "!number" } },
     } },
     needs = { "table", {

@@ -104,14 +104,20 @@ int process_stop(Process *process, double grace) {
     return status;
 }
 
+// Empty if the process has gone.
+static char *read_process_file(const char *path) {
+    Text text = {0};
+    Error gone = {0};
+    file_read(path, 1 << 20, &text, &gone);
+    error_clear(&gone);
+    return text_take(&text);
+}
+
 // Anonymous memory only: mapped libraries and device memory are not the program's greed.
 size_t process_resident_bytes(const Process *process) {
     AUTO_FREE char *path = alloc_format("/proc/%d/status", process->pid);
-    AUTO_TEXT Text status = {0};
-    Error ignored = {0};
-    file_read(path, 1 << 20, &status, &ignored);
-    error_clear(&ignored);
-    const char *field = strstr(text_view(&status), "RssAnon:");
+    AUTO_FREE char *status = read_process_file(path);
+    const char *field = strstr(status, "RssAnon:");
     return field ? strtoull(field + strlen("RssAnon:"), NULL, 10) << 10 : 0;
 }
 
@@ -157,4 +163,16 @@ bool process_run_on_terminal(char *const *argv, Error *error) {
     while (waitpid(pid, NULL, 0) < 0 && errno == EINTR) kill(pid, SIGHUP);
     sigaction(SIGINT, &ours, NULL);
     return true;
+}
+
+// Orphans are handed to the main thread, and each one killed may hand over more.
+void process_kill_strays(void) {
+    AUTO_FREE char *path = alloc_format("/proc/self/task/%d/children", getpid());
+    for (;;) {
+        AUTO_FREE char *children = read_process_file(path);
+        pid_t stray = (pid_t)strtol(children, NULL, 10);
+        if (stray <= 0 || kill(stray, SIGKILL) != 0) return;
+        while (waitpid(stray, NULL, 0) < 0 && errno == EINTR) {
+        }
+    }
 }

@@ -33,3 +33,5 @@ size_t process_drain(int *fd, Text *kept, size_t keep);
 bool process_run(const Command *command, double seconds, Text *output, int *status, Error *error);
 // Hands the terminal to an interactive program, Ctrl-C included, until it ends.
 bool process_run_on_terminal(char *const *argv, Error *error);
+// Kills any descendant that slipped out of its group, as a daemon does. For the end of the program.
+void process_kill_strays(void);

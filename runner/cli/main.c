@@ -49,6 +49,7 @@ int main(int argc, char **argv) {
     context_print_notices(&context);
     if (context.error.message && !task_caught_signal()) status = report_error(&context);
     context_free(&context);
+    process_kill_strays();
     if ((fflush(stdout) != 0 || ferror(stdout)) && errno == ENOSPC) {
         console_complain("cannot write the output: the disk is full");
         status = EXIT_FAULT;

@@ -136,6 +136,7 @@ static void report_lanes(Attempt *attempt, Report *report) {
     report->output = alloc_string(text_view(&lane->session.worker.output) + lane->trial.output_start);
     report->errors = alloc_string(text_view(&lane->session.worker.errors) + lane->trial.errors_start);
     report_launches(&attempt->sim.trial, report);
+    submission_note_clock(&lane->trial.outcome, report);
     if (report->status == STATUS_PASSED && !use.sim && !attempt->exercise->needs_gpu)
         report_note(report, "Unchecked: hidden mistakes%s, because --backend gpu leaves out the simulator.",
                     has_rules ? " and the lesson's idea" : "");

@@ -55,9 +55,7 @@ static void report_runs(Run *gpu, Run *sim, Report *report) {
         report_note(report, "Only the first %d MB of the output was kept.", WORKER_OUTPUT_KEPT_MB);
     if (!sim) return;
     report->launches = json_incref(json_object_get(sim->outcome.observation, "launches"));
-    if (heard == sim && field_flag(sim->outcome.observation, "read_clock"))
-        report_note(report,
-                    "The program read a timer. In the simulator, times say nothing about a GPU's speed.");
+    if (heard == sim) submission_note_clock(&sim->outcome, report);
 }
 
 static bool run_compiled(const Submission *submission, const Compile *compile, Backends use, Report *report,

@@ -134,3 +134,9 @@ Backend submission_merge(Outcome *gpu, Outcome *sim, bool has_rules, Report *rep
     note_gaps(gpu, sim, has_rules, report);
     return told == gpu ? BACKEND_GPU : BACKEND_SIM;
 }
+
+void submission_note_clock(const Outcome *heard, Report *report) {
+    if (field_flag(heard->observation, "read_clock"))
+        report_note(report,
+                    "The code read a timer. In the simulator, times say nothing about a GPU's speed.");
+}

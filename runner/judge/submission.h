@@ -53,3 +53,5 @@ void compile_free(Compile *compile); // cancels it if need be
 // Settles the status and the findings from either outcome or both (NULL: it did not run), and returns
 // the one that the report tells of.
 Backend submission_merge(Outcome *gpu, Outcome *sim, bool has_rules, Report *report);
+// For the outcome whose output is shown, which may hold a simulated time.
+void submission_note_clock(const Outcome *heard, Report *report);

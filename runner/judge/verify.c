@@ -147,7 +147,7 @@ static bool trips_first_look(const Submission *submission, const Exercise *exerc
 static bool check_in_full(Course *course, const Submission *submission, const Claim *claim, Report *report,
                           Error *error) {
     if (!attempt_check(submission, claim->exercise, report, error)) return false;
-    bool timed = claim->kind == CLAIM_WRONG && claim->answer->needs_gpu && report->status == STATUS_PASSED &&
+    bool timed = claim->answer && claim->answer->needs_gpu && report->status == STATUS_PASSED &&
                  claim->exercise->benchmark_case_count;
     return !timed || timing_run(submission, course, claim->exercise, report, error);
 }

@@ -55,6 +55,7 @@ CudaError cudaGraphInstantiate(Handle *executable, Handle handle, unsigned long 
                               "the graph's dependencies form a cycle");
     Graph *copy = graph_copy(runtime, graph);
     *executable = copy->handle = handles_add(&runtime->handles, HANDLE_EXECUTABLE, copy);
+    runtime_trace(runtime, "graph_instantiate", "{}");
     return CUDA_SUCCESS;
 }
 

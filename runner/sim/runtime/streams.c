@@ -12,6 +12,8 @@ static _Thread_local Handle thread_stream;
 static Handle create(Runtime *runtime, unsigned flags, int priority) {
     Stream *stream = alloc_zeroed(1, sizeof *stream);
     *stream = (Stream){.number = ++runtime->stream_count, .flags = flags, .priority = priority};
+    runtime_trace(runtime, "stream_create", "{s:i, s:b}", "stream", stream->number, "non_blocking",
+                  flags == STREAM_NON_BLOCKING);
     return handles_add(&runtime->handles, HANDLE_STREAM, stream);
 }
 
