@@ -1,0 +1,31 @@
+#include <thrust/execution_policy.h>
+#include <thrust/transform.h>
+
+enum Processor { CPU, GPU };
+
+// Starts moving managed memory, on systems that can. The call's arguments changed in CUDA 13.
+void prefetch(const void* start, size_t bytes, Processor to) {
+  int supported = 0;
+  cudaDeviceGetAttribute(&supported, cudaDevAttrConcurrentManagedAccess, 0);
+  if (!supported) return;
+#if CUDART_VERSION >= 13000
+  cudaMemLocation place = {to == GPU ? cudaMemLocationTypeDevice : cudaMemLocationTypeHost, 0};
+  cudaMemPrefetchAsync(start, bytes, place, 0);
+#else
+  cudaMemPrefetchAsync(start, bytes, to == GPU ? 0 : cudaCpuDeviceId);
+#endif
+}
+
+// Stands in for writing a file: the CPU reads every sample, and returns a checksum.
+unsigned save(const int* samples, int n) {
+  unsigned checksum = 0;
+  for (int i = 0; i < n; i++) checksum += samples[i];
+  return checksum;
+}
+
+unsigned solve(const int* quiet, int* loud, int n) {
+  // TODO: both processors find their pages missing. Send each array to where it is needed next.
+  thrust::transform(thrust::device, quiet, quiet + n, loud,
+                    [] __host__ __device__ (int sample) { return 3 * sample; });
+  return save(loud, n);
+}

@@ -1,0 +1,118 @@
+-- The order that a run's streams, events and waits promise, worked out from its trace. The trace does not say
+-- which streams are non-blocking, so all are taken to be ordered with the default stream.
+
+local observed = require "cudalab.observed"
+
+local timeline = {}
+
+---For each stream, how many of its calls are sure to have finished.
+---@alias Clock table<integer, integer>
+
+---A launch, copy, set or prefetch.
+---@class Work
+---@field call table its entry in the trace
+---@field clock Clock what has finished once it has
+---@field waits integer how many times the CPU had waited before it asked for this
+---@field awaited boolean whether the CPU had waited for it by the end of the run
+
+local WORK = { launch = true, copy = true, set = true, prefetch = true }
+
+local function join(clock, other)
+  for stream, count in pairs(other or {}) do clock[stream] = math.max(clock[stream] or 0, count) end
+  return clock
+end
+
+-- The default stream follows every other, and they follow it.
+local function queued(state, stream)
+  local clock = join({}, state.host)
+  for other, last in pairs(state.streams) do
+    if stream == 0 or other == 0 or other == stream then join(clock, last) end
+  end
+  return clock
+end
+
+local function enqueue(state, call)
+  local clock = queued(state, call.stream)
+  if call.op == "stream_wait" then join(clock, state.events[call.event]) end
+  clock[call.stream] = (clock[call.stream] or 0) + 1
+  if call.op == "record" then state.events[call.event] = clock end
+  state.streams[call.stream] = clock
+  return clock
+end
+
+local function copy_blocks(copy)
+  if copy.from == "pageable" or copy.to == "pageable" then return true end
+  return not copy.async and (copy.from ~= "device" or copy.to ~= "device")
+end
+
+-- What the CPU waits for in this call, if it waits at all.
+local function waits_for(state, call)
+  if call.op == "wait" and call.scope == "event" then return state.events[call.event] or {} end
+  if call.op == "wait" then return queued(state, call.stream or 0) end
+  if call.op == "free" and not call.call:find "Async" then return queued(state, 0) end
+  if call.op == "copy" and copy_blocks(call) then return state.streams[call.stream] end
+end
+
+local function covers(clock, work)
+  return (clock[work.call.stream] or 0) >= work.clock[work.call.stream]
+end
+
+---The run's work, in the order the CPU asked for it.
+---@param run Run
+---@return Work[]
+function timeline.of(run)
+  local state, all, waits = { host = {}, streams = {}, events = {} }, {}, 0
+  for _, call in ipairs(run.trace) do
+    local clock = call.stream and call.op ~= "wait" and enqueue(state, call)
+    if WORK[call.op] then table.insert(all, { call = call, clock = clock, waits = waits }) end
+    local finished = waits_for(state, call)
+    if finished then state.host, waits = join(state.host, finished), waits + 1 end
+  end
+  for _, work in ipairs(all) do work.awaited = covers(state.host, work) end
+  return all
+end
+
+---The work whose trace entry has all of these fields, such as `{ op = "copy", to = "device" }`.
+---@param all Work[]
+---@param fields table<string, any>
+---@return Work[]
+function timeline.select(all, fields)
+  return observed.filter(all, function(work)
+    for name, value in pairs(fields) do
+      if work.call[name] ~= value then return false end
+    end
+    return true
+  end)
+end
+
+---Whether `work` may run at the same time as any of `others`.
+---@param work Work
+---@param others Work[]
+---@return boolean
+function timeline.overlaps(work, others)
+  for _, other in ipairs(others) do
+    if not covers(work.clock, other) and not covers(other.clock, work) then return true end
+  end
+  return false
+end
+
+---@param list Work[] copies, sets or prefetches
+---@return integer
+function timeline.bytes(list)
+  local bytes = 0
+  for _, work in ipairs(list) do bytes = bytes + work.call.bytes end
+  return bytes
+end
+
+---A rule: when `solve` returned, the CPU had waited for all that it had asked for.
+---@param advice string
+---@return Rule
+function timeline.all_awaited(advice)
+  return function(run)
+    for _, work in ipairs(timeline.of(run)) do
+      if not work.awaited then return "`solve` returned while the GPU could still be working.", advice end
+    end
+  end
+end
+
+return timeline
