@@ -1,0 +1,69 @@
+local lab = require "cudalab"
+local gemm = require "cudalab.gemm"
+local observed = require "cudalab.observed"
+local rules = require "cudalab.rules"
+
+local LARGEST_INSTRUCTION = 16 * 16 * 16
+local MULTIPLY = "wmma::mma_sync(sums[i][j], from_a[i], from_b[j], sums[i][j]);"
+
+local function on_tensor_cores(run)
+  if LARGEST_INSTRUCTION * observed.total(run.launches, "tensor") < gemm.multiply_adds(run) then
+    return "The products were formed by ordinary arithmetic, not on the tensor cores.",
+      "Load the factors into fragments, and multiply those with `wmma::mma_sync`."
+  end
+end
+
+-- A stride of the tile's width ignores the padding, and gives only each fragment's first row correctly.
+local function wrong_stride(run)
+  local miss = run.miss
+  if miss.first == miss.columns and miss.unwritten == 0 then
+    return "The first row is right and the next is not. Check the strides: rows of `tiles.a` are `BK + PAD` apart."
+  end
+end
+
+return lab.exercise {
+  title = "Tensor cores",
+  needs = { architecture = 80 },
+  arguments = gemm.arguments "half",
+  cases = gemm.whole_tiles,
+  reference = gemm.reference,
+  tolerance = gemm.tensor_tolerance,
+  hints = {
+    "How many fragments cover a warp's 32 × 64 part? How many fragments of `a` and of `b` do they need for 16 "
+      .. "values of `p`? And how far apart are two rows of `tiles.a`?",
+    "It is the outer product of `gemm-registers`, with every float grown into a 16 × 16 fragment. `p` advances by "
+      .. "`F`. Load two fragments of `a` and four of `b`, then call `mma_sync` for all eight pairs. Strides "
+      .. "include the padding, and the stride of `c` is `n`.",
+    [[
+```cpp
+for (int p = 0; p < BK; p += F) {
+  FragmentA from_a[WM / F];
+  FragmentB from_b[WN / F];
+  for (int i = 0; i < WM / F; i++)
+    wmma::load_matrix_sync(from_a[i], &tiles.a[top + i * F][p], /* stride */);
+  /* likewise from_b, then mma_sync for every i and j */
+}
+```
+
+Fragment `sums[i][j]` belongs at row `top + i * F`, column `left + j * F` of the block's tile.]],
+  },
+  rules = { rules.own_kernel "4 * m * n", on_tensor_cores },
+  diagnoses = { wrong_stride, table.unpack(gemm.diagnoses) },
+  advice = {
+    uninitialized = "A fragment of sums must start at zero: call `wmma::fill_fragment` on each. If the value came from "
+      .. "a tile, check the stride, which must include the padding.",
+  },
+  wrong = {
+    { name = "sums never zeroed", edits = { { "wmma::fill_fragment(sums[i][j], 0.0f);", ";" } },
+      finding = "uninitialized", says = "must start at zero" },
+    { name = "a stride without the padding", edits = { { "[p], BK + PAD)", "[p], BK)" } },
+      finding = "wrong-result", says = "Check the strides" },
+    { name = "sums restarted in every step", finding = "wrong-result", says = "only the last step",
+      edits = { { MULTIPLY, "{ wmma::fill_fragment(sums[i][j], 0.0f); " .. MULTIPLY .. " }" } } },
+    { name = "no fragments", file = "gemm-tensor.plain.cu", finding = "technique", says = "ordinary arithmetic" },
+  },
+  honest = { { name = "warps of 64 by 64", edits = { { "WM = 32", "WM = 64" } } } },
+  benchmark = gemm.benchmark(4096, {
+    lab.variant("unpadded tiles", { { "PAD = 8", "PAD = 0" } }), lab.library("cublasGemmEx", "gemm-tensor.cublas.cu"),
+  }),
+}
