@@ -1,0 +1,63 @@
+-- Questions about the real CUDA and library calls that an exercise with `needs.gpu` made.
+
+local formula = require "cudalab.formula"
+
+local calls = {}
+
+---How many calls had a name that matches any of the Lua patterns.
+---@param run Run
+---@param patterns string[]
+---@return integer
+function calls.count(run, patterns)
+  local count = 0
+  for _, entry in ipairs(run.trace) do
+    for _, pattern in ipairs(patterns) do
+      if entry.call:find(pattern) then
+        count = count + 1
+        break
+      end
+    end
+  end
+  return count
+end
+
+---A rule: a costly step, which any of several functions can take, was not repeated.
+---@param patterns string[]
+---@param most Formula
+---@param message string with %d for the number of calls
+---@param advice string
+---@return Rule
+function calls.at_most(patterns, most, message, advice)
+  return function(run)
+    local count = calls.count(run, patterns)
+    if count > formula.evaluate(most, run.input) then return message:format(count), advice end
+  end
+end
+
+---A rule: one of several functions was called.
+---@param patterns string[]
+---@param message string
+---@param advice string
+---@return Rule
+function calls.some(patterns, message, advice)
+  return function(run)
+    if calls.count(run, patterns) == 0 then return message, advice end
+  end
+end
+
+---What a lesson `needs` for libraries that come with the full toolkit.
+---@param ... "cuBLAS"|"cuFFT"|"cuSPARSE"|"cuSOLVER"|"cuRAND"
+---@return table
+function calls.needs(...)
+  local headers = { cuBLAS = "cublas_v2.h", cuSOLVER = "cusolverDn.h" }
+  local libraries = {}
+  for index, name in ipairs { ... } do
+    libraries[index] = {
+      name = name, header = headers[name] or name:lower() .. ".h",
+      install = ("It comes with the full CUDA Toolkit, and as NVIDIA's lib%s-dev package."):format(name:lower()),
+    }
+  end
+  return { gpu = true, libraries = libraries }
+end
+
+return calls
