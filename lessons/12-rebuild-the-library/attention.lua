@@ -1,0 +1,116 @@
+local lab = require "cudalab"
+local observed = require "cudalab.observed"
+local rules = require "cudalab.rules"
+
+local D = 32
+local START = "float top = -INFINITY, total = 0.0f;"
+
+-- Scores come within about 10 of zero, unless a case says how far they `reach`.
+local function reach(x) return math.abs(x.reach or 10) end
+
+local function attend(x, query)
+  local q, k, v, scores, top = x.q, x.k, x.v, {}, -math.huge
+  for j = 0, x.keys - 1 do
+    local dot = 0
+    for c = 0, D - 1 do dot = dot + q[query * D + c] * k[j * D + c] end
+    scores[j] = dot / math.sqrt(D)
+    top = math.max(top, scores[j])
+  end
+  local total = 0
+  for j = 0, x.keys - 1 do
+    scores[j] = math.exp(scores[j] - top)
+    total = total + scores[j]
+  end
+  for c = 0, D - 1 do
+    local mix = 0
+    for j = 0, x.keys - 1 do mix = mix + scores[j] * v[j * D + c] end
+    x.out[query * D + c] = mix / total
+  end
+end
+
+local function no_score_matrix(run)
+  local stored = observed.total(run.launches, "global_store_bytes")
+    - observed.buffer(run.launches, "out", "bytes_written")
+  if stored >= run.input.queries * run.input.keys then
+    return ("Besides `out`, %d bytes were written to global memory."):format(stored),
+      "Use each score as soon as it is made, and store only the result."
+  end
+end
+
+local function one_sweep(run)
+  local times = observed.buffer(run.launches, "k", "bytes_read") / observed.buffer(run.launches, "v", "bytes_read")
+  if times > 1.5 then
+    return ("`k` was read %.1f times as much as `v`, as when a first sweep looks for the maximum."):format(times),
+      "Go through `k` and `v` together, once. Keep the maximum so far, and rescale the sums when it rises."
+  end
+end
+
+return lab.exercise {
+  title = "Attention without the score matrix",
+  arguments = {
+    { "const float* q", size = "queries * 32", columns = D, fill = lab.uniform(-2, 2) },
+    { "const float* k", size = "keys * 32", columns = D, fill = lab.uniform(-2, 2) },
+    { "const float* v", size = "keys * 32", columns = D, fill = lab.uniform(-1, 1) },
+    { "float* out", size = "queries * 32", columns = D },
+    { "int queries" },
+    { "int keys" },
+  },
+  cases = {
+    { queries = 1, keys = 1 }, { queries = 2, keys = 3 }, { queries = 31, keys = 33 },
+    { queries = 3, keys = 70, reach = 130, q = lab.uniform(4, 5), k = lab.uniform(0, 8) },
+    { queries = 3, keys = 71, reach = -200, q = lab.uniform(4, 5), k = lab.uniform(-8, -7) },
+    { queries = 129, keys = 65 }, { queries = 5, keys = 257 }, { queries = 200, keys = 128, observe = true },
+    { queries = 521, keys = 131, gpu_only = true },
+  },
+  reference = function(x)
+    for query = 0, x.queries - 1 do attend(x, query) end
+  end,
+  -- A score's rounding error becomes its weight's relative error.
+  tolerance = lab.rounded(function(x) return 12 * reach(x) + 4 * math.sqrt(x.keys) end, 1),
+  hints = {
+    "Your sums hold terms of the form `exp(score - 3)`, and now a score of 5 arrives. What one factor turns "
+      .. "every old term into `exp(score - 5)`?",
+    "Keep `top`, the largest score so far, starting from `-INFINITY`. For each key, find the new top, multiply "
+      .. "both `total` and all of `mix` by `expf(top - new_top)`, and then add the key with the weight "
+      .. "`expf(score - new_top)`. Divide once, at the end.",
+    [[
+```cpp
+float new_top = fmaxf(top, score);
+float shrink = /* what the old terms must be multiplied by */;
+float weight = /* this key's term */;
+total = total * shrink + weight;
+for (int c = 0; c < D; c++) mix[c] = /* likewise */;
+top = new_top;
+```]],
+  },
+  rules = { rules.own_kernel "128 * keys", no_score_matrix, one_sweep },
+  diagnoses = {
+    function(run)
+      local x = run.input
+      if x.reach and x.reach > 0 then
+        return "These scores are around 100, and `expf` overflows above 88. Subtract the largest score so far."
+      elseif x.reach then
+        return "These scores are all near -190, so every weight may have rounded to 0. Start the maximum from "
+          .. "`-INFINITY`, not from 0, and keep padding out of it."
+      elseif x.keys > 1 and run.miss.nans == 0 and run.miss.unwritten == 0 then
+        return "When the maximum rises, both the total and every item of the mix must be rescaled. Check too "
+          .. "that scores are divided by the root of 32, and that a key past the end gets no weight."
+      end
+    end,
+  },
+  wrong = {
+    { name = "a maximum that starts at 0", edits = { { START, "float top = 0.0f, total = 0.0f;" } },
+      finding = "wrong-result", says = "not from 0" },
+    { name = "only the total rescaled", edits = { { "scaled(mix[c], shrink)", "mix[c]" } },
+      finding = "wrong-result", says = "must be rescaled" },
+    { name = "a first sweep for the maximum", finding = "technique", says = "first sweep", edits = {
+      { START, START .. "\n  for (int j = 0; j < keys; j++) top = fmaxf(top, dot(question, k + j * (D / 4)));" },
+    } },
+  },
+  honest = { { name = "a key at a time", edits = { { "BATCH = 8", "BATCH = 1" } } } },
+  benchmark = {
+    cases = { { queries = 65536, keys = 1024 } },
+    flops = "4 * 32 * queries * keys",
+    baselines = { lab.library("cuBLAS, softmax, cuBLAS", "attention.cublas.cu") },
+  },
+}

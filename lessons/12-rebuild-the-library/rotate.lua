@@ -1,0 +1,109 @@
+local lab = require "cudalab"
+local observed = require "cudalab.observed"
+local rules = require "cudalab.rules"
+
+local BIG, ROOM = 1 << 27, 1 << 22
+
+local function in_place(run)
+  local taken = observed.total(observed.calls(run, "allocate"), "bytes")
+  if taken > 0 then
+    return ("`solve` allocated %d bytes."):format(taken), "Work within `data` and the `room` floats of `spare`."
+  end
+end
+
+-- Two reversals of every item come to 2; a rotation that moves a part of the array twice stays below.
+local function moved_once(run)
+  local written = observed.total(run.launches, "global_store_bytes")
+    + observed.total(observed.calls(run, "copy"), "bytes")
+  local times = written / (4 * run.input.n)
+  if times > 1.75 then
+    return ("With a shift of %d, each item was moved %.1f times on average."):format(run.input.shift, times),
+      "Move each item straight to its final place. Only the few that wait in `spare` need to move twice."
+  end
+end
+
+return lab.exercise {
+  title = "Rotating in place, in one pass",
+  arguments = {
+    { "float* data", size = "n", fill = lab.uniform(-1000, 1000) },
+    { "int n" },
+    { "int shift" },
+    { "float* spare", size = "room", scratch = true },
+    { "int room" },
+  },
+  cases = {
+    { n = 1, shift = 0, room = 64 }, { n = 2, shift = 1, room = 64 }, { n = 31, shift = 7, room = 64 },
+    { n = 33, shift = 30, room = 64 }, { n = 257, shift = 0, room = 64 }, { n = 1000, shift = 400, room = 64 },
+    { n = 1025, shift = 513, room = 64 }, { n = 1025, shift = 512, room = 64 },
+    { n = 4097, shift = 4096, room = 64 }, { n = 10007, shift = 3821, room = 64 },
+    { n = 10007, shift = 6186, room = 64 }, { n = 30011, shift = 9001, room = 9001 },
+    { n = 40000, shift = 20000, room = 1024, observe = true },
+    { n = 60013, shift = 22921, room = 1024, observe = true },
+    { n = 300007, shift = 3, room = 1024, observe = true },
+  },
+  reference = function(x)
+    local before, data, n, shift = {}, x.data, x.n, x.shift
+    for i = 0, n - 1 do before[i + 1] = data[i] end
+    for i = 0, n - 1 do data[i] = before[(i + shift) % n + 1] end
+  end,
+  hints = {
+    "A chain's first store overwrites a place in the window. Which other chain wants the item that was there, "
+      .. "and is that chain in an earlier wave, the same wave, or a later one?",
+    "It is the chain that starts `left` places earlier, so it is never in a later wave. Each chain therefore "
+      .. "picks up its *last* item first, and the grid waits once before any store. After that, the walk "
+      .. "touches only places that belong to this chain. Every block must reach the grid sync in every wave, "
+      .. "even when its tile is empty.",
+    [[
+```cpp
+for (int wave = 0; wave < tiles; wave += gridDim.x) {
+  Tile tile = find_tile(wave + blockIdx.x, plan);
+  // load `last`: from data at start + left, or from spare at start - right
+  // the whole grid waits
+  if (tile.count <= 0) continue;
+  int hole = tile.start;
+  while (/* source(hole, plan) is outside the window */) {
+    // load from there, store at hole, and make that place the hole
+  }
+  // store `last` at hole
+}
+```]],
+  },
+  rules = {
+    rules.own_kernel "2 * n", in_place, moved_once,
+    rules.coalesced("store", "Give neighbouring threads chains that start at neighbouring places.", 0.5),
+  },
+  diagnoses = {
+    function(run)
+      local x, miss = run.input, run.miss
+      if miss.matches(function(i) return x.data[(i - x.shift) % x.n] end) then
+        return "The items moved the wrong way. The one at index `shift` should end at index 0."
+      elseif x.shift > 0 and miss.first >= x.n - x.shift and x.shift < x.n // 2 then
+        return "Only the items that wrap round to the end are wrong. Their places at the front are the first to "
+          .. "be overwritten, so they must come from `spare`."
+      end
+    end,
+  },
+  advice = {
+    race = "One chain overwrites a place that another has yet to read. Pick up each chain's last item first, "
+      .. "and let the whole grid wait before any store.",
+  },
+  wrong = {
+    { name = "a barrier for the block alone", finding = "race",
+      edits = { { "cooperative_groups::this_grid().sync()", "__syncthreads()" } } },
+    { name = "the wrong way", finding = "wrong-result", says = "wrong way",
+      edits = { { "if (shift == 0) return;", "if (shift == 0) return;\n  shift = n - shift;" } } },
+    { name = "three reversals", file = "rotate.reversals.cu", finding = "technique", says = "2.0 times" },
+  },
+  honest = { { name = "one tile for each wave", edits = { { "ROUNDS = 3", "ROUNDS = 1" } } } },
+  benchmark = {
+    sweep = true,
+    cases = {
+      { n = BIG, shift = 51266609, room = ROOM, note = "coprime" },
+      { n = BIG, shift = 3, room = ROOM, note = "tiny" },
+      { n = BIG, shift = BIG // 2, room = ROOM, note = "half" },
+      { n = BIG // 8, shift = 6408327, room = ROOM // 4, note = "coprime, small" },
+    },
+    bytes = "8 * n",
+    baselines = { lab.library("three thrust::reverse", "rotate.thrust.cu") },
+  },
+}
