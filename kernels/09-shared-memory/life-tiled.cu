@@ -5,9 +5,11 @@ __global__ void generation(const unsigned char* cells, unsigned char* next, int 
   if (row >= rows || col >= cols) return;
   int alive = cells[row * cols + col];
   int neighbours = -alive;  // the loops count the cell itself too
-  for (int r = row - 1; r <= row + 1; r++)
-    for (int c = col - 1; c <= col + 1; c++)
+  for (int dy = -1; dy <= 1; dy++)
+    for (int dx = -1; dx <= 1; dx++) {
+      int r = row + dy, c = col + dx;
       if (r >= 0 && r < rows && c >= 0 && c < cols) neighbours += cells[r * cols + c];
+    }
   next[row * cols + col] = neighbours == 3 || (neighbours == 2 && alive);
 }
 

@@ -92,7 +92,7 @@ if (row >= rows || col >= cols) return;
       .. "corners, and places off the board. A thread that returns early leaves its places unfilled.",
   },
   wrong = {
-    { name = "no corners", edits = { { "if (y < SPAN)", "if (y < SPAN && (y % (SPAN - 1) || x % (SPAN - 1)))" } },
+    { name = "a forgotten corner", edits = { { "k++) tile[", "k++) if (k > 0 || me > 0) tile[" } },
       finding = "uninitialized", says = "corners" },
     { name = "a dead halo", edits = { { ON_BOARD, ON_BOARD .. " && y % (SPAN - 1) && x % (SPAN - 1)" } },
       finding = "wrong-result", says = "The halo" },

@@ -3,17 +3,21 @@ constexpr int TAPS = 2 * RADIUS + 1;
 constexpr int THREADS = 256;
 constexpr int TILE = 4 * THREADS;        // four outputs a thread, for more loads in flight
 constexpr int SPAN = TILE + 2 * RADIUS;  // the tile and both halos
+constexpr int LOADS = (SPAN + THREADS - 1) / THREADS;
 
 __global__ void convolve(const float* signal, const float* weights, float* out, int n) {
-  __shared__ float tile[SPAN];
+  __shared__ float tile[LOADS * THREADS];  // rounded up, so that every thread can store
   int start = blockIdx.x * TILE;
 
-  // The ends of the signal are dealt with here, so the sums below need no tests.
-  for (int step = 0; step < SPAN; step += THREADS) {
-    int t = step + threadIdx.x;
+  // The ends of the signal are dealt with here, so the sums below need no tests. All the loads
+  // come before the first store, or each would be waited for in turn.
+  float sample[LOADS];
+  for (int k = 0; k < LOADS; k++) {
+    int t = k * THREADS + threadIdx.x;
     int i = start - RADIUS + t;
-    if (t < SPAN) tile[t] = i >= 0 && i < n ? signal[i] : 0.0f;
+    sample[k] = t < SPAN && i >= 0 && i < n ? signal[i] : 0.0f;
   }
+  for (int k = 0; k < LOADS; k++) tile[k * THREADS + threadIdx.x] = sample[k];
   // In registers, the weights are fetched once for all four outputs.
   float weight[TAPS];
   for (int k = 0; k < TAPS; k++) weight[k] = weights[k];
