@@ -113,7 +113,6 @@ for (int start = blockIdx.x * TILE; start < n; start += gridDim.x * TILE) {
     },
     bytes = function(x) return 4 * math.min(x.match + 1, x.n) end,
     baselines = {
-      lab.cpu("find-if.cpu.cpp", "std::find_if"),
       lab.variant("no early exit", NO_EXIT),
       lab.library("thrust::find_if", "find-if.thrust.cu"),
     },
