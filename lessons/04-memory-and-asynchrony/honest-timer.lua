@@ -40,6 +40,9 @@ local function times_the_work(run)
   elseif warm < LEAST_RUNS then
     return ("After the warm-up, %s timed."):format(warm == 1 and "only one run was" or warm .. " runs were"),
       ("Time at least %d, and divide by their number."):format(LEAST_RUNS)
+  elseif not run.read_clock then
+    return "The events were recorded, but their times were never read.",
+      "Wait for `stop`, and then call `cudaEventElapsedTime`."
   end
 end
 

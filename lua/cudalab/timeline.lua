@@ -1,5 +1,5 @@
--- The order that a run's streams, events and waits promise, worked out from its trace. The trace does not say
--- which streams are non-blocking, so all are taken to be ordered with the default stream.
+-- The order that a run's streams, events and waits promise, worked out from its trace. A stream that was made
+-- in an earlier run is not in the trace, and is taken to be a blocking one.
 
 local observed = require "cudalab.observed"
 
@@ -16,18 +16,26 @@ local timeline = {}
 ---@field awaited boolean whether the CPU had waited for it by the end of the run
 
 local WORK = { launch = true, copy = true, set = true, prefetch = true }
+local MARKS = { record = true, stream_wait = true }
 
 local function join(clock, other)
   for stream, count in pairs(other or {}) do clock[stream] = math.max(clock[stream] or 0, count) end
   return clock
 end
 
--- The default stream follows every other, and they follow it.
+-- The default stream follows every blocking stream, and they follow it.
 local function queued(state, stream)
   local clock = join({}, state.host)
   for other, last in pairs(state.streams) do
-    if stream == 0 or other == 0 or other == stream then join(clock, last) end
+    local tied = stream == 0 and not state.non_blocking[other] or other == 0 and not state.non_blocking[stream]
+    if tied or other == stream then join(clock, last) end
   end
+  return clock
+end
+
+local function everything(state)
+  local clock = {}
+  for _, last in pairs(state.streams) do join(clock, last) end
   return clock
 end
 
@@ -48,8 +56,8 @@ end
 -- What the CPU waits for in this call, if it waits at all.
 local function waits_for(state, call)
   if call.op == "wait" and call.scope == "event" then return state.events[call.event] or {} end
-  if call.op == "wait" then return queued(state, call.stream or 0) end
-  if call.op == "free" and not call.call:find "Async" then return queued(state, 0) end
+  if call.op == "wait" then return call.stream and queued(state, call.stream) or everything(state) end
+  if call.op == "free" and not call.call:find "Async" then return everything(state) end
   if call.op == "copy" and copy_blocks(call) then return state.streams[call.stream] end
 end
 
@@ -61,9 +69,10 @@ end
 ---@param run Run
 ---@return Work[]
 function timeline.of(run)
-  local state, all, waits = { host = {}, streams = {}, events = {} }, {}, 0
+  local state, all, waits = { host = {}, streams = {}, events = {}, non_blocking = {} }, {}, 0
   for _, call in ipairs(run.trace) do
-    local clock = call.stream and call.op ~= "wait" and enqueue(state, call)
+    if call.op == "stream_create" then state.non_blocking[call.stream] = call.non_blocking end
+    local clock = (WORK[call.op] or MARKS[call.op]) and enqueue(state, call)
     if WORK[call.op] then table.insert(all, { call = call, clock = clock, waits = waits }) end
     local finished = waits_for(state, call)
     if finished then state.host, waits = join(state.host, finished), waits + 1 end

@@ -1,0 +1,63 @@
+local lab = require "cudalab"
+local plate = require "cudalab.plate"
+local rules = require "cudalab.rules"
+local timeline = require "cudalab.timeline"
+
+local MOST_WAITS = 3
+local BLOCKING = { { "thrust::cuda::par_nosync;", "thrust::device;" } }
+
+local function runs_ahead(run)
+  local launches = timeline.select(timeline.of(run), { op = "launch" })
+  local waits = launches[#launches].waits - launches[1].waits
+  if waits > MOST_WAITS then
+    return ("The CPU waited for the GPU %d times between the first step and the last."):format(waits),
+      "Queue every step with `thrust::cuda::par_nosync`, and wait once, after the loop."
+  end
+end
+
+return lab.exercise {
+  title = "Asking without waiting",
+  arguments = plate.arguments,
+  returns = "float",
+  cases = {
+    { side = 1, steps = 2 }, { side = 3, steps = 2 }, { side = 6, steps = 4 }, { side = 17, steps = 10 },
+    { side = 33, steps = 40 }, { side = 257, steps = 10, gpu_only = true },
+  },
+  reference = plate.reference,
+  tolerance = plate.tolerance,
+  hints = {
+    "Which is the first line of `solve` where the CPU itself touches a temperature?",
+    "The steps keep their order in the queue, and swapping two pointers touches nothing that they point to. Only "
+      .. "the `return` needs the GPU to have finished.",
+    [[
+```cpp
+thrust::tabulate(/* the policy that does not wait */, to, to + side * side, ...);
+...
+// after the loop: wait
+return plate[side / 2 * side + side / 2];
+```]],
+  },
+  rules = { rules.on_device("4 * (side - 2) * (side - 2) * steps", "Let the GPU take every step."), runs_ahead },
+  diagnoses = {
+    function(run)
+      if run.miss.name == "result" then
+        return "The plate is right, but the value returned is not. Read the centre only after "
+          .. "`cudaDeviceSynchronize()`."
+      end
+    end,
+  },
+  advice = {
+    ["stream-order"] = "A `par_nosync` call returns before its work is done. Call `cudaDeviceSynchronize()` after "
+      .. "the last step, and before the CPU reads the plate.",
+  },
+  wrong = {
+    { name = "no wait at all", edits = { { "cudaDeviceSynchronize();", "" } },
+      finding = "stream-order", says = "before the CPU reads" },
+    { name = "a wait after every step", finding = "technique", says = "waited for the GPU 39 times",
+      edits = { { "std::swap(plate, spare);", "std::swap(plate, spare);\n    cudaDeviceSynchronize();" } } },
+  },
+  benchmark = {
+    cases = plate.benchmark_cases,
+    baselines = { lab.cpu "no-wait.cpu.cpp", lab.variant("waiting at every step", BLOCKING) },
+  },
+}
