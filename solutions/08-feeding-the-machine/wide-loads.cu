@@ -14,6 +14,6 @@ __global__ void clip_all(const float* in, float* out, int n, float limit) {
 }
 
 void solve(const float* in, float* out, int n, float limit) {
-  int blocks = (n + 1023) / 1024;  // 256 threads cover 1024 samples; a lone tail still gets a block
+  int blocks = (n + 1023) / 1024;  // 1024 samples to a block, so a lone tail still gets one
   clip_all<<<blocks, 256>>>(in, out, n, limit);
 }
