@@ -1,0 +1,17 @@
+#include <thrust/execution_policy.h>
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
+#include <thrust/reduce.h>
+#include <thrust/tabulate.h>
+#include <thrust/universal_vector.h>
+
+void solve(const thrust::universal_vector<float>& table, int rows, int cols,
+           thrust::universal_vector<float>& sums) {
+  // TODO: one thread adds up each row. Share all the rows out with one thrust::reduce_by_key.
+  const float* items = thrust::raw_pointer_cast(table.data());
+  thrust::tabulate(thrust::device, sums.begin(), sums.end(), [=] __host__ __device__ (int row) {
+    float sum = 0.0f;
+    for (int col = 0; col < cols; col++) sum += items[row * cols + col];
+    return sum;
+  });
+}
