@@ -8,12 +8,70 @@ return {
       exercises = { "convert", "total", "saxpy", "median", "keep-above", "offsets", "crossover" },
     },
     {
+      title = "Iterators and fusion", folder = "02-iterators",
+      exercises = { "integrate", "variance", "largest-change", "gather-sum", "heat-step", "life", "first-match" },
+    },
+    {
+      title = "Keys and segments", folder = "03-keys-and-segments",
+      exercises = { "row-sums", "row-means", "group-by", "running-balance", "recurrence", "rotate-reverse", "k-means" },
+    },
+    {
+      title = "Memory and asynchrony", folder = "04-memory-and-asynchrony",
+      exercises = {
+        "two-memories", "prefetch", "cub-scratch", "no-wait", "honest-timer", "pipeline", "join-streams",
+        "graph-replay",
+      },
+    },
+    {
+      title = "The toolbox", folder = "05-toolbox",
+      exercises = {
+        "gemm-cublas", "filter-cufft", "pagerank-cusparse", "solve-cusolver", "area-curand", "convolve-cudnn",
+        "allreduce-nccl",
+      },
+    },
+    {
       title = "First kernels", folder = "06-first-kernels",
-      exercises = { "vector-add" },
+      exercises = {
+        "one-block", "vector-add", "own-buffers", "grid-stride", "grayscale", "fuse", "n-body", "histogram",
+      },
+    },
+    {
+      title = "Finding bugs", folder = "07-finding-bugs",
+      exercises = {
+        "launch-errors", "overrun", "unset-memory", "neighbour-swap", "bad-thread", "idle-gap", "roofline",
+      },
+    },
+    {
+      title = "Feeding the machine", folder = "08-feeding-the-machine",
+      exercises = { "coalesce", "soa", "wide-loads", "hide-latency", "occupancy", "divergence", "resample" },
     },
     {
       title = "Shared memory", folder = "09-shared-memory",
-      exercises = { "transpose-padded" },
+      exercises = {
+        "convolve", "life-tiled", "transpose-tiled", "transpose-padded", "histogram-private", "dot", "n-body-tiled",
+      },
+    },
+    {
+      title = "Warps and groups", folder = "10-warps-and-groups",
+      exercises = { "warp-sum", "block-scan", "frontier", "row-normalise", "top-k", "jacobi", "cluster-histogram" },
+    },
+    {
+      title = "Matrix multiply", folder = "11-matrix-multiply",
+      exercises = {
+        "gemm-naive", "gemm-tiled", "gemm-registers", "gemm-warps", "gemm-async", "gemm-tensor", "gemm-cutlass",
+      },
+    },
+    {
+      title = "Rebuild the library", folder = "12-rebuild-the-library",
+      exercises = { "reduce", "scan", "radix-sort", "find-if", "rotate", "attention", "driver-api" },
+    },
+  },
+  tracks = {
+    -- For a workshop, or a learner in a hurry.
+    short = {
+      "convert", "total", "saxpy", "offsets", "integrate", "heat-step", "two-memories", "one-block", "vector-add",
+      "grid-stride", "histogram", "neighbour-swap", "coalesce", "transpose-tiled", "transpose-padded", "dot",
+      "warp-sum",
     },
   },
 }

@@ -1,28 +1,18 @@
 local lab = require "cudalab"
 local rules = require "cudalab.rules"
+local transposes = require "cudalab.transposes"
 
 local UNPADDED = { "[TILE + 1]", "[TILE]" }
-local ALONG_A_ROW = "Let `threadIdx.x` run along a row of `%s`, and do the turning inside the tile."
+
+local tiled_without_conflicts = { table.unpack(transposes.rules) }
+table.insert(tiled_without_conflicts,
+  rules.no_bank_conflicts "Lay the tile out so that the 32 floats a warp uses together lie in 32 different banks.")
 
 return lab.exercise {
   title = "Banks, and one spare column",
-  arguments = {
-    { "const float* in", size = "rows * cols", columns = "cols", fill = lab.uniform(-100, 100) },
-    { "float* out", size = "rows * cols", columns = "rows" },
-    { "int rows" },
-    { "int cols" },
-  },
-  cases = {
-    { rows = 1, cols = 1 }, { rows = 2, cols = 3 }, { rows = 1, cols = 70 }, { rows = 70, cols = 1 },
-    { rows = 31, cols = 33 }, { rows = 32, cols = 32 }, { rows = 33, cols = 31 }, { rows = 97, cols = 65 },
-    { rows = 128, cols = 256, observe = true }, { rows = 509, cols = 1031, gpu_only = true },
-  },
-  reference = function(x)
-    local from, to = x["in"], x.out
-    for row = 0, x.rows - 1 do
-      for col = 0, x.cols - 1 do to[col * x.rows + row] = from[row * x.cols + col] end
-    end
-  end,
+  arguments = transposes.arguments,
+  cases = transposes.cases,
+  reference = transposes.reference,
   hints = {
     "The threads of a warp differ in `x` and share `y`. How many words apart are their addresses in "
       .. "`tile[y][x]`? And in `tile[x][y]`?",
@@ -30,23 +20,8 @@ return lab.exercise {
       .. "any odd length visits them all. Nothing says that a row must be used to its end.",
     "Only the declaration changes:\n\n```cpp\n__shared__ float tile[TILE][/* a little more than TILE */];\n```",
   },
-  rules = {
-    rules.own_kernel "4 * rows * cols",
-    rules.through_shared("4 * rows * cols", "Read a tile of `in` into shared memory, and write `out` from there."),
-    rules.coalesced("load", ALONG_A_ROW:format "in"),
-    rules.coalesced("store", ALONG_A_ROW:format "out"),
-    rules.no_bank_conflicts "Lay the tile out so that the 32 floats a warp uses together lie in 32 different banks.",
-  },
-  diagnoses = {
-    function(run)
-      local x = run.input
-      if run.miss.matches(function(i) return x["in"][i] end) then
-        return "`out` is a plain copy of `in`. The tile must be written by rows and read by columns."
-      elseif run.miss.matches(function(i) return x["in"][i % x.cols * x.rows + i // x.cols] end) then
-        return "`rows` and `cols` are swapped. A row of `in` has `cols` floats, and a row of `out` has `rows`."
-      end
-    end,
-  },
+  rules = tiled_without_conflicts,
+  diagnoses = { transposes.misplaced },
   wrong = {
     { name = "two spare columns", edits = { { "TILE + 1]", "TILE + 2]" } },
       finding = "technique", says = "2.0 passes" },
