@@ -1,4 +1,4 @@
--- Rules for work on many rows or groups at once. Their messages suit the chapters before kernels.
+-- Rules for work on many rows or groups at once. Their messages suit the first chapters.
 
 local formula = require "cudalab.formula"
 local observed = require "cudalab.observed"
