@@ -77,6 +77,7 @@
 ---@field bytes? Formula the least traffic the task needs
 ---@field flops? Formula
 ---@field sweep? boolean time every case, and show a table
+---@field ceiling? boolean false where the plain ceilings do not apply, as on tensor cores
 ---@field baselines? Baseline[]
 ---@field medals? {gold: number, silver: number, bronze: number} shares of the solution's speed
 

@@ -89,7 +89,7 @@ void* arguments[] = {&plate, &spare, &rows, &cols, &sweeps};
   wrong = {
     { name = "a block's barrier", finding = "race",
       edits = { { "grid_group grid = cg::this_grid", "thread_block grid = cg::this_thread_block" } } },
-    { name = "a barrier after only one sweep", finding = "wrong-result", says = "both sweeps",
+    { name = "a barrier after only one sweep", finding = "race",
       edits = { { "grid.sync();  // and", "__syncthreads();  // and" } } },
     { name = "an ordinary launch", finding = "crash",
       edits = { { LAUNCH, "settle<<<blocks, THREADS>>>(plate, spare, rows, cols, sweeps);" } } },

@@ -86,7 +86,7 @@ function engine.load(request)
     has_rules = definition.rules and #definition.rules > 0, wrong = definition.wrong, honest = definition.honest,
     benchmark = benchmark and {
       case_count = #benchmark.cases, baselines = benchmark.baselines, medals = benchmark.medals or MEDALS,
-      sweep = benchmark.sweep,
+      sweep = benchmark.sweep, ceiling = benchmark.ceiling ~= false,
     },
   }
 end

@@ -44,7 +44,7 @@ local SHAPES = {
     wrong = { "list", ANSWER },
     honest = { "list", ANSWER },
     benchmark = { "table", {
-      cases = { "!list", "table" }, bytes = FORMULA, flops = FORMULA, sweep = "boolean",
+      cases = { "!list", "table" }, bytes = FORMULA, flops = FORMULA, sweep = "boolean", ceiling = "boolean",
       baselines = { "list", {
         role = "!string", label = "!string", file = "string", from = "string", edits = "table",
       } },

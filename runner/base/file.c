@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <libgen.h>
+#include <limits.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -164,9 +165,19 @@ char *path_from_environment(const char *variable, const char *fallback) {
     return path_join(home, fallback);
 }
 
+// Found once, at the start: after an upgrade replaces the program, its link in /proc leads nowhere.
+static char program_path[PATH_MAX];
+
+__attribute__((constructor)) static void find_program(void) {
+    if (!realpath("/proc/self/exe", program_path)) program_path[0] = '\0';
+}
+
+const char *path_of_program(void) {
+    return program_path;
+}
+
 char *path_beside_program(const char *name) {
-    AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
-    AUTO_FREE char *folder = path_folder(program ? program : ".");
+    AUTO_FREE char *folder = path_folder(program_path);
     AUTO_FREE char *path = path_join(folder, name);
     char *resolved = realpath(path, NULL);
     return resolved ? resolved : alloc_string(path);

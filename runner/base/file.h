@@ -30,6 +30,7 @@ char *path_absolute(const char *path);
 const char *path_name(const char *path); // points into path
 // $variable if it is set, else ~/fallback.
 char *path_from_environment(const char *variable, const char *fallback);
+const char *path_of_program(void);
 // The file or folder of that name beside the running program.
 char *path_beside_program(const char *name);
 char *path_search(const char *program); // in $PATH; NULL if absent

@@ -38,6 +38,7 @@ static void read_benchmark(Exercise *exercise, const json_t *benchmark) {
     exercise->benchmark_case_count = field_integer(benchmark, "case_count");
     exercise->baselines = answers_from(json_object_get(benchmark, "baselines"), "label");
     exercise->sweeps = field_flag(benchmark, "sweep");
+    exercise->has_ceiling = field_flag(benchmark, "ceiling");
     exercise->gold = field_number(medals, "gold");
     exercise->silver = field_number(medals, "silver");
     exercise->bronze = field_number(medals, "bronze");

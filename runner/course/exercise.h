@@ -39,6 +39,7 @@ typedef struct {
     int architecture; // the least it needs, such as 80; 0 for any
     Answers wrong, honest, baselines;
     bool sweeps; // every benchmark case is timed, not only the largest that fits
+    bool has_ceiling;
     double gold, silver, bronze;
 } Exercise;
 

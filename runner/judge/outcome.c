@@ -57,6 +57,16 @@ static void fold_last(FindingList *findings) {
     }
 }
 
+// An unset index can lead so far outside its array that it looks like a pointer to the host.
+static void put_cause_first(FindingList *findings) {
+    for (size_t i = 1; i < findings->count && findings->items[0].kind == FINDING_HOST_POINTER; i++) {
+        if (findings->items[i].kind != FINDING_UNINITIALIZED) continue;
+        Finding effect = findings->items[0];
+        findings->items[0] = findings->items[i];
+        findings->items[i] = effect;
+    }
+}
+
 static void read_observation(Outcome *outcome, json_t *observation, const Subject *subject) {
     if (!observation) return;
     json_decref(outcome->observation);
@@ -76,6 +86,7 @@ static void read_observation(Outcome *outcome, json_t *observation, const Subjec
                       field_string(place, "note"), subject);
         fold_last(&outcome->findings);
     }
+    put_cause_first(&outcome->findings);
 }
 
 // A GPU says what went wrong but not where; the simulator's own finding, when there is one, says both.

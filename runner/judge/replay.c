@@ -49,7 +49,7 @@ static bool add_case(Text *script, const Submission *submission, const Exercise 
 static bool save_script(const Text *script, Strings *argv, Error *error) {
     AUTO_FREE char *entry = cache_entry(script, error);
     if (!entry) return false;
-    strings_adopt(argv, path_beside_program("cudalab"));
+    strings_add(argv, path_of_program());
     strings_add(argv, REPLAY_COMMAND);
     strings_adopt(argv, alloc_format("%s.case", entry));
     return file_replace(argv->items[argv->count - 1], script->data, script->length, error);

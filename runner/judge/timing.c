@@ -112,7 +112,7 @@ static bool race_the_solution(Contest *contest, int round, Error *error) {
 
 static bool measure_ceiling(Contest *contest, int round, Error *error) {
     const Case *timed = contest->timed;
-    if (timed->bytes == 0 && timed->flops == 0) return true;
+    if (!contest->exercise->has_ceiling || (timed->bytes == 0 && timed->flops == 0)) return true;
     json_t *request =
         json_pack("{sssIsb}", "op", "ceiling", "bytes",
                   (json_int_t)(timed->bytes != 0 ? contest->copy_bytes : 0), "compute", timed->flops != 0);

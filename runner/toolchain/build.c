@@ -109,7 +109,7 @@ static bool plan_build(Plan *plan, const BuildRequest *request, Error *error) {
     bool on_header = request->kind == BUILD_CPU_QUICK || request->kind == BUILD_CPU_HEADER;
     if (on_header && !plan_support_file(plan, HEADER, HEADER, error)) return false;
     if (request->source) plan_file(plan, request->name, request->source);
-    if (request->folder) plan_includes(plan, request->source, request->folder);
+    if (request->source && request->folder) plan_includes(plan, request->source, request->folder);
     if (request->signature) {
         AUTO_FREE char *glue = glue_generate(request->signature, request->name);
         if (!plan_support_file(plan, "glue.h", "cudalab-glue.h", error)) return false;

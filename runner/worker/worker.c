@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/fields.h"
+#include "base/file.h"
 #include "base/task.h"
 #include "worker/wire.h"
 
@@ -17,8 +18,7 @@ static const double WATCH_SECONDS = 0.1, LAST_WORDS_SECONDS = 0.5, EXIT_SECONDS 
 
 bool worker_start(Worker *worker, Error *error) {
     *worker = (Worker){0};
-    AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
-    char *argv[] = {program ? program : "/proc/self/exe", WORKER_COMMAND, NULL};
+    char *argv[] = {(char *)path_of_program(), WORKER_COMMAND, NULL};
     return process_start(&worker->process, &(Command){.argv = argv, .with_channel = true}, error);
 }
 

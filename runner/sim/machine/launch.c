@@ -173,6 +173,7 @@ static void observe_grid(Launch *launch, uint32_t blocks, LaunchResult *result) 
 LaunchResult machine_launch(Machine *machine, const LaunchRequest *request) {
     Function *kernel = request->kernel->function;
     Launch launch = {.machine = machine, .request = request, .kernel = kernel};
+    launch.shape.library = request->kernel->info.library;
     memcpy(launch.shape.grid, request->grid, sizeof launch.shape.grid);
     memcpy(launch.shape.block, request->block, sizeof launch.shape.block);
     launch.block_threads = request->block[0] * request->block[1] * request->block[2];

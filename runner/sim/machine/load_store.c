@@ -124,7 +124,18 @@ static void update_element(Warp *warp, Transfer *transfer, const Part *part, uns
     }
 }
 
+// Before a block arrives at a grid barrier, the others must have left the last one. A late leaver would see
+// this arrival too, and seem ordered after all the work in between, which would hide a race.
+static bool gives_way(Warp *warp, Op *op, uint32_t lanes) {
+    if (!warp->launch->request->cooperative || !(op->in_groups || op->site.releases)) return false;
+    if (warp->strand->gave_way) return warp->strand->gave_way = false;
+    Strand *strand = warp_take(warp, op, lanes);
+    strand->state = STRAND_YIELDED;
+    return strand->gave_way = true;
+}
+
 static bool run_atomic(Warp *warp, Op *op, uint32_t lanes) {
+    if (gives_way(warp, op, lanes)) return false;
     warp->launch->signals_host |= op->site.signals_host;
     Transfer transfer;
     Part part;

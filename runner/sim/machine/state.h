@@ -80,6 +80,7 @@ typedef struct {
     StrandState state;
     unsigned barrier;
     unsigned polling_laps;
+    bool gave_way; // to other blocks, before the atomic operation that it is at
     uint64_t lap_digest, changes_seen;
 } Strand;
 

@@ -1,6 +1,7 @@
 #include "sim/observe/naming.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/text.h"
@@ -12,6 +13,10 @@ static char *coordinates(const uint32_t extent[3], uint32_t index) {
 }
 
 char *naming_thread(const Shape *shape, uint32_t thread) {
+    uint64_t block_threads = shape->block[0] * shape->block[1] * shape->block[2];
+    if (shape->library)
+        return alloc_format("%" PRIu64 " on the GPU",
+                            (thread >> RANK_BITS) * block_threads + thread % (1 << RANK_BITS));
     AUTO_FREE char *within = coordinates(shape->block, thread % (1 << RANK_BITS));
     AUTO_FREE char *block = coordinates(shape->grid, thread >> RANK_BITS);
     return alloc_format("%s of block %s", within, block);

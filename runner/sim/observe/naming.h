@@ -5,6 +5,7 @@
 
 typedef struct {
     uint32_t grid[3], block[3];
+    bool library; // its blocks are not the learner's, who may not have heard of any
 } Shape;
 
 char *naming_thread(const Shape *shape, uint32_t thread);
