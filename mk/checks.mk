@@ -3,6 +3,7 @@
 .PHONY: next test test-sanitized verify lint lint-sources format bench bench-runner
 
 AGAIN = $(MAKE) --no-print-directory -j$(JOBS)
+SEED ?= 1
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 C_SOURCES = $(call sources,runner checks)
 FORMATTED = $(C_SOURCES) $(shell find runner checks support -name '*.h') $(wildcard support/*.cu)
@@ -31,7 +32,7 @@ verify:
 	@tools/setup test
 	@$(AGAIN) all
 	checks/programs/run.sh $(BUILD) $(JOBS)
-	$(BUILD)/cudalab author verify --jobs $(JOBS)
+	$(BUILD)/cudalab author verify --jobs $(JOBS) --seed $(SEED)
 
 lint:
 	@tools/setup lint

@@ -64,6 +64,14 @@ local function order_cases(exercise)
   return ordered
 end
 
+---What a listing needs, without the checks that `load` makes.
+---@param request {path: string}
+function engine.glance(request)
+  local definition = native.run(request.path)
+  if type(definition) ~= "table" or type(definition.title) ~= "string" then return engine.load(request) end
+  return { title = definition.title, needs = definition.needs }
+end
+
 ---@param request {path: string}
 function engine.load(request)
   local definition = native.run(request.path)

@@ -4,10 +4,6 @@
 
 #include "base/fields.h"
 
-static json_t *request_for(const Exercise *exercise) {
-    return json_pack("{so}", "path", json_string_nocheck(exercise->definition_path));
-}
-
 static CaseValue value_from(Script *script, json_t *description) {
     return (CaseValue){
         .count = field_integer(description, "count"),
@@ -22,7 +18,7 @@ static CaseValue value_from(Script *script, json_t *description) {
 
 static bool add_case(Cases *cases, const Exercise *exercise, const char *function, json_t *options,
                      Error *error) {
-    json_t *request = request_for(exercise);
+    json_t *request = exercise_request(exercise);
     json_object_update_new(request, options);
     cases->script = exercise->script;
     json_t *description = script_call(exercise->script, function, request, error);
@@ -73,7 +69,7 @@ void cases_free(Cases *cases) {
 }
 
 static json_t *run_request(const Exercise *exercise, const Case *tried, json_t *observation) {
-    json_t *request = request_for(exercise);
+    json_t *request = exercise_request(exercise);
     json_object_set(request, "input", json_object_get(tried->description, "input"));
     json_object_set(request, "observation", observation);
     return request;

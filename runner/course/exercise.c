@@ -44,17 +44,32 @@ static void read_benchmark(Exercise *exercise, const json_t *benchmark) {
     exercise->bronze = field_number(medals, "bronze");
 }
 
+json_t *exercise_request(const Exercise *exercise) {
+    return json_pack("{so}", "path", json_string_nocheck(exercise->definition_path));
+}
+
+static void read_heading(Exercise *exercise, const json_t *description) {
+    exercise->title = field_string(description, "title");
+    exercise->needs_gpu = field_flag(json_object_get(description, "needs"), "gpu");
+}
+
+bool exercise_glance(Exercise *exercise, Error *error) {
+    if (exercise->title) return true;
+    exercise->glance = script_call(exercise->script, "glance", exercise_request(exercise), error);
+    read_heading(exercise, exercise->glance);
+    return exercise->glance != NULL;
+}
+
 bool exercise_load(Exercise *exercise, Error *error) {
     if (exercise->description) return true;
-    json_t *request = json_pack("{so}", "path", json_string_nocheck(exercise->definition_path));
-    json_t *description = exercise->description = script_call(exercise->script, "load", request, error);
+    json_t *description = exercise->description =
+        script_call(exercise->script, "load", exercise_request(exercise), error);
     if (!description) return false;
     const json_t *needs = json_object_get(description, "needs");
-    exercise->title = field_string(description, "title");
+    read_heading(exercise, description);
     exercise->case_count = field_integer(description, "case_count");
     exercise->hints = strings_from(json_object_get(description, "hints"));
     exercise->libraries = json_object_get(needs, "libraries");
-    exercise->needs_gpu = field_flag(needs, "gpu");
     exercise->architecture = (int)field_integer(needs, "architecture");
     exercise->has_rules = field_flag(description, "has_rules");
     exercise->wrong = answers_from(json_object_get(description, "wrong"), "name");
@@ -79,6 +94,7 @@ void exercise_release(Exercise *exercise) {
     free(exercise->baselines.items);
     strings_free(&exercise->hints);
     json_decref(exercise->description);
+    json_decref(exercise->glance);
 }
 
 char *exercise_text(const Exercise *exercise, bool debrief, Error *error) {

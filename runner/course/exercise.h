@@ -29,7 +29,7 @@ typedef struct {
     bool off_track;
 
     // Set by exercise_load.
-    json_t *description;
+    json_t *description, *glance;
     const char *title;
     Signature signature;
     size_t case_count, benchmark_case_count;
@@ -43,9 +43,12 @@ typedef struct {
     double gold, silver, bronze;
 } Exercise;
 
+// Sets only `title` and `needs_gpu`, several times as quickly.
+bool exercise_glance(Exercise *exercise, Error *error);
 bool exercise_load(Exercise *exercise, Error *error); // may be called again
 void exercise_release(Exercise *exercise);
 
 // The lesson's Markdown up to its "## Debrief" heading, or after it. The caller frees it.
 char *exercise_text(const Exercise *exercise, bool debrief, Error *error);
 const char *exercise_advice(const Exercise *exercise, FindingKind kind); // NULL: the usual advice
+json_t *exercise_request(const Exercise *exercise);                      // names it to the Lua engine

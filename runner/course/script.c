@@ -120,7 +120,8 @@ static int call_engine(lua_State *lua) {
 }
 
 json_t *script_call(Script *script, const char *function, json_t *request, Error *error) {
-    bool loading = strcmp(function, "open") == 0 || strcmp(function, "load") == 0;
+    bool loading =
+        !json_object_get(request, "case") && !json_object_get(request, "input"); // no data is involved
     Call call = {.function = function, .request = request};
     run_protected(script, call_engine, &call, loading ? LOADING_TICKS : WORKING_TICKS, error);
     json_decref(request);
