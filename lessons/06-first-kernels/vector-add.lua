@@ -1,20 +1,11 @@
 local lab = require "cudalab"
-local observed = require "cudalab.observed"
+local coverage = require "cudalab.coverage"
 local rules = require "cudalab.rules"
 
 local PLAIN = "vector-add.plain.cu"
 local GUARDED = "if (i < n) sum[i] = a[i] + b[i];"
 local STRIDED = { GUARDED, "for (; i < n; i += gridDim.x * blockDim.x) sum[i] = a[i] + b[i];" }
 local LAUNCH = "add<<<blocks, threads>>>(a, b, sum, n);"
-
--- Blocks that each repeat the whole job write the same values, which is no race.
-local function no_repeats(run)
-  local times = observed.buffer(run.launches, "sum", "bytes_written") / (4 * run.input.n)
-  if times > 2.5 then
-    return ("Each item of `sum` was written about %.0f times."):format(times),
-      "Use `blockIdx.x` in the index, so that each block takes a different part."
-  end
-end
 
 return lab.exercise {
   title = "A grid of blocks",
@@ -41,17 +32,14 @@ if (/* i is inside the arrays */) sum[i] = a[i] + b[i];
 add<<<(n + 255) / 256, 256>>>(a, b, sum, n);
 ```]],
   },
-  rules = { rules.own_kernel "8 * n", rules.many_blocks(), no_repeats },
-  diagnoses = {
-    function(run)
-      local launch, miss = observed.own(run)[1], run.miss
-      local rest_unwritten = miss.unwritten == miss.count - miss.first
-      if launch and launch.grid[1] > 1 and miss.first == launch.block[1] and rest_unwritten then
-        return "Only the first block's items were written. `threadIdx.x` starts from 0 in every block, so add "
-          .. "`blockIdx.x * blockDim.x` to it."
-      end
-    end,
+  rules = {
+    rules.own_kernel "8 * n",
+    rules.many_blocks(),
+    -- Blocks that each repeat the whole job write the same values, which is no race.
+    coverage.written_at_most("sum", "4 * n", 2.5,
+      "Use `blockIdx.x` in the index, so that each block takes a different part."),
   },
+  diagnoses = { coverage.local_index() },
   wrong = {
     { name = "no guard", file = PLAIN,
       edits = { { "if (i < n) ", "" } }, finding = "out-of-bounds" },
@@ -63,6 +51,9 @@ add<<<(n + 255) / 256, 256>>>(a, b, sum, n);
     { name = "a local index", file = PLAIN,
       edits = { { "blockIdx.x * blockDim.x + ", "" } },
       finding = "wrong-result", says = "starts from 0 in every block" },
+    { name = "every block does it all", file = PLAIN,
+      edits = { { "blockIdx.x * blockDim.x + ", "" }, STRIDED, { "gridDim.x * ", "" }, { "<<<blocks,", "<<<8," } },
+      finding = "technique", says = "about 8 times" },
     { name = "one thread", file = PLAIN,
       edits = { STRIDED, { "<<<blocks, threads>>>", "<<<1, 1>>>" } },
       finding = "technique", says = "one thread" },
