@@ -35,7 +35,7 @@ In the kernel, `c` already points to the tile's corner. Its rows are still `n` f
     gemm.reuses_global(12, KEEP_TILES),
     gemm.register_patches,
   },
-  diagnoses = gemm.diagnoses,
+  diagnoses = { gemm.narrow_rows, table.unpack(gemm.diagnoses) },
   advice = gemm.advice,
   wrong = {
     { name = "sums never zeroed", edits = { { "sums[TM][TN] = {};", "sums[TM][TN];" } },
@@ -44,6 +44,8 @@ In the kernel, `c` already points to the tile's corner. Its rows are still `n` f
       finding = "wrong-result", says = "only its last product" },
     { name = "patches that overlap", edits = { { "% (BN / TN) * TN", "% (BN / TN)" } },
       finding = "wrong-result", says = "places were skipped" },
+    { name = "rows of c a tile apart", edits = { { "(top + i) * n", "(top + i) * BN" } },
+      finding = "wrong-result", says = "`n` floats apart" },
     { name = "a loop left rolled", finding = "technique", says = "local memory",
       edits = { { "multiply-adds.\n", "multiply-adds.\n#pragma unroll 1\n" } } },
     { name = "one sum a thread", from = "gemm-tiled", finding = "technique", says = "2.00 floats" },

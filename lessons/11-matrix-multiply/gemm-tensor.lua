@@ -21,6 +21,21 @@ local function wrong_stride(run)
   end
 end
 
+local function all_wrong(run)
+  if run.miss.wrong == run.miss.count and run.miss.unwritten == 0 then
+    return "Every entry is wrong. Check that `p` covers the whole step, `F` at a time, and check where each fragment "
+      .. "starts. Rows of `tiles.b` are `BN + PAD` apart."
+  end
+end
+
+local diagnoses = { wrong_stride, gemm.narrow_rows, table.unpack(gemm.diagnoses) }
+table.insert(diagnoses, all_wrong)
+
+local benchmark = gemm.benchmark(4096, {
+  lab.variant("unpadded tiles", { { "PAD = 8", "PAD = 0" } }), lab.library("cublasGemmEx", "gemm-tensor.cublas.cu"),
+})
+benchmark.ceiling = false -- the card's ceiling is that of its float units
+
 return lab.exercise {
   title = "Tensor cores",
   needs = { architecture = 80 },
@@ -48,7 +63,7 @@ for (int p = 0; p < BK; p += F) {
 Fragment `sums[i][j]` belongs at row `top + i * F`, column `left + j * F` of the block's tile.]],
   },
   rules = { rules.own_kernel "4 * m * n", on_tensor_cores },
-  diagnoses = { wrong_stride, table.unpack(gemm.diagnoses) },
+  diagnoses = diagnoses,
   advice = {
     uninitialized = "A fragment of sums must start at zero: call `wmma::fill_fragment` on each. If the value came from "
       .. "a tile, check the stride, which must include the padding.",
@@ -58,12 +73,14 @@ Fragment `sums[i][j]` belongs at row `top + i * F`, column `left + j * F` of the
       finding = "uninitialized", says = "must start at zero" },
     { name = "a stride without the padding", edits = { { "[p], BK + PAD)", "[p], BK)" } },
       finding = "wrong-result", says = "Check the strides" },
+    { name = "a stride of b without the padding", edits = { { "BN + PAD)", "BN)" } },
+      finding = "wrong-result", says = "`BN + PAD` apart" },
+    { name = "rows of c a tile apart", edits = { { "sums[i][j], n,", "sums[i][j], BN," } },
+      finding = "wrong-result", says = "`n` floats apart" },
     { name = "sums restarted in every step", finding = "wrong-result", says = "only the last step",
       edits = { { MULTIPLY, "{ wmma::fill_fragment(sums[i][j], 0.0f); " .. MULTIPLY .. " }" } } },
     { name = "no fragments", file = "gemm-tensor.plain.cu", finding = "technique", says = "ordinary arithmetic" },
   },
   honest = { { name = "warps of 64 by 64", edits = { { "WM = 32", "WM = 64" } } } },
-  benchmark = gemm.benchmark(4096, {
-    lab.variant("unpadded tiles", { { "PAD = 8", "PAD = 0" } }), lab.library("cublasGemmEx", "gemm-tensor.cublas.cu"),
-  }),
+  benchmark = benchmark,
 }

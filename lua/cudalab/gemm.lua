@@ -171,6 +171,19 @@ local function grid_swapped(run)
   end
 end
 
+---Whole tiles, or fragments 16 rows high, were stored with the tile's width of 128 as their stride.
+---@type Diagnosis
+function gemm.narrow_rows(run)
+  local x, width = run.input, 128
+  local written = run.miss.count - run.miss.unwritten
+  for _, height in ipairs { 16, 128 } do
+    if x.n > width and written == x.m // height * ((height - 1) * width + x.n) then
+      return "The rows were stored one tile's width apart. `c` points into the whole matrix, whose rows are "
+        .. "`n` floats apart."
+    end
+  end
+end
+
 ---@type Diagnosis[]
 gemm.diagnoses = { terms_missing, b_by_columns, grid_swapped }
 
