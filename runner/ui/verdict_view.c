@@ -1,12 +1,13 @@
 #include "ui/verdict_view.h"
 
-#include "base/fields.h"
+#include <string.h>
+
 #include "base/file.h"
+#include "ui/counts_view.h"
 #include "ui/highlight.h"
-#include "ui/table.h"
 
 // So that a verdict fits one screen.
-enum { MOST_FINDINGS = 3, MOST_WARNINGS = 2, MOST_OUTPUT_LINES = 12, MOST_KERNELS = 12, GUTTER = 10 };
+enum { MOST_FINDINGS = 3, MOST_WARNINGS = 2, MOST_OUTPUT_LINES = 12, GUTTER = 10 };
 
 static void crop(Line *line, size_t first, size_t room) {
     Line cropped = {0};
@@ -91,49 +92,6 @@ static void draw_output(Page *page, const Report *report) {
     if (*at) page_say(page, 2, STYLE_QUIET, "... and more; `--json` has the first megabyte.");
 }
 
-static void add_ratio(Table *table, const json_t *launch, const char *amount, const char *requests) {
-    if (field_number(launch, requests) > 0)
-        table_text(table, STYLE_PLAIN, "%.1f", field_number(launch, amount) / field_number(launch, requests));
-    else
-        table_text(table, STYLE_QUIET, "-");
-}
-
-// Only the learner's own kernels: the early chapters have not heard of any.
-static void draw_counts(Page *page, const Report *report) {
-    static const char *const COLUMNS[][3] = {
-        {"load sectors", "global_load_sectors", "global_load_requests"},
-        {"store sectors", "global_store_sectors", "global_store_requests"},
-        {"shared load passes", "shared_load_wavefronts", "shared_load_requests"},
-        {"shared store passes", "shared_store_wavefronts", "shared_store_requests"},
-        {"active lanes", "active_lanes", "warp_instructions"}};
-    Table table = {.has_heading = true, .right_aligned = ~1u};
-    AUTO_STRINGS Strings seen = {0};
-    size_t i;
-    json_t *launch;
-    json_array_foreach(report->launches, i, launch) {
-        const char *name = field_string(launch, "name");
-        if (!name || field_flag(launch, "library") || strings_contain(&seen, name) ||
-            seen.count == MOST_KERNELS)
-            continue;
-        if (!seen.count) {
-            table_row(&table);
-            table_text(&table, STYLE_QUIET, "kernel");
-            for (size_t c = 0; c < COUNT_OF(COLUMNS); c++)
-                table_text(&table, STYLE_QUIET, "%s", COLUMNS[c][0]);
-        }
-        strings_add(&seen, name);
-        table_row(&table);
-        table_text(&table, STYLE_CODE, "%s", name);
-        for (size_t c = 0; c < COUNT_OF(COLUMNS); c++)
-            add_ratio(&table, launch, COLUMNS[c][1], COLUMNS[c][2]);
-    }
-    if (!seen.count) return;
-    page_blank(page);
-    page_say(page, 0, STYLE_STRONG, "What a warp did, on average, in one instruction%s%s",
-             report->observed_case ? ", with " : "", report->observed_case ? report->observed_case : "");
-    table_draw(&table, page, 2);
-}
-
 void verdict_view_notes(Page *page, const Report *report, size_t first) {
     if (first < report->notes.count) page_blank(page);
     for (size_t i = first; i < report->notes.count; i++)
@@ -183,7 +141,7 @@ void verdict_view_exercise(Page *page, const Report *report) {
     draw_findings(page, report);
     draw_output(page, report);
     if (report->status == STATUS_PASSED || finding_list_has(&report->findings, FINDING_TECHNIQUE))
-        draw_counts(page, report);
+        counts_view(page, report);
     verdict_view_notes(page, report, 0);
 }
 
@@ -201,6 +159,6 @@ void verdict_view_program(Page *page, const Report *report) {
     if (report->exit_code && report->status == STATUS_FAILED && !report->findings.count)
         page_say(page, 2, STYLE_PLAIN, "It exited with status %d.", report->exit_code);
     draw_findings(page, report);
-    if (report->status == STATUS_PASSED) draw_counts(page, report);
+    if (report->status == STATUS_PASSED) counts_view(page, report);
     verdict_view_notes(page, report, 0);
 }

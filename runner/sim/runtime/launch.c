@@ -85,6 +85,12 @@ static CudaError check_resources(Runtime *runtime, const Launch *launch) {
                                                               required[2] ? required[2] : 1}))
         return refuse(runtime, launch, CUDA_INVALID_VALUE, "Launch it with the block size that it declares.",
                       "it was compiled for another block size");
+    // ptxas would refuse this, but a build for the simulator alone stops at PTX.
+    size_t declared = kernel_info(launch->function->kernel)->shared_bytes;
+    if (declared > CARD_SHARED_BYTES)
+        return refuse(runtime, launch, CUDA_INVALID_VALUE, "Use a smaller tile, or dynamic shared memory.",
+                      "its __shared__ arrays take %zu bytes, and no card allows over %d", declared,
+                      CARD_SHARED_BYTES);
     size_t most = occupancy_max_dynamic_shared(launch->function);
     if (launch->shared_bytes > most)
         return refuse(
