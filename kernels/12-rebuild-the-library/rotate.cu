@@ -19,21 +19,25 @@ Plan make_plan(int n, int shift, int room) {
   return {n, shift, left, right};
 }
 
+// Each warp takes one unbroken piece of a tile, so that few sectors are split between warps.
+// A thread's items are 32 apart, from this place on.
+__device__ int first_item() { return threadIdx.x / 32 * 32 * ITEMS + threadIdx.x % 32; }
+
 // WAY is 1, or -1 for an array seen in a mirror.
 template <int WAY>
 __device__ void load(float (&items)[ITEMS], const float* array, int at, int count) {
-  const float* mine = array + WAY * (at + int(threadIdx.x));
+  const float* mine = array + WAY * (at + first_item());
 #pragma unroll
   for (int k = 0; k < ITEMS; k++)
-    items[k] = k * THREADS + int(threadIdx.x) < count ? mine[WAY * k * THREADS] : 0.0f;
+    items[k] = k * 32 + first_item() < count ? mine[WAY * k * 32] : 0.0f;
 }
 
 template <int WAY>
 __device__ void store(const float (&items)[ITEMS], float* array, int at, int count) {
-  float* mine = array + WAY * (at + int(threadIdx.x));
+  float* mine = array + WAY * (at + first_item());
 #pragma unroll
   for (int k = 0; k < ITEMS; k++)
-    if (k * THREADS + int(threadIdx.x) < count) mine[WAY * k * THREADS] = items[k];
+    if (k * 32 + first_item() < count) mine[WAY * k * 32] = items[k];
 }
 
 // Where the item that belongs at `at` is now.

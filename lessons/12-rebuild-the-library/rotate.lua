@@ -94,7 +94,7 @@ for (int wave = 0; wave < tiles; wave += gridDim.x) {
       edits = { { "if (shift == 0) return;", "if (shift == 0) return;\n  shift = n - shift;" } } },
     { name = "three reversals", file = "rotate.reversals.cu", finding = "technique", says = "2.0 times" },
   },
-  honest = { { name = "one tile for each wave", edits = { { "ROUNDS = 3", "ROUNDS = 1" } } } },
+  honest = { { name = "two tiles for each wave", edits = { { "ROUNDS = 3", "ROUNDS = 1" } } } },
   benchmark = {
     sweep = true,
     cases = {

@@ -4,7 +4,7 @@
 constexpr int THREADS = 256;
 constexpr int ITEMS = 16;
 constexpr int TILE = THREADS * ITEMS;
-constexpr int ROUNDS = 3;  // tiles that a block picks up for each grid sync
+constexpr int ROUNDS = 3;  // tiles that a block keeps in shared memory during a grid sync
 
 // Chains start in the window [0, left + right). The one that starts at x ends with the item at
 // x + left, or at x - right if x >= right.
@@ -20,21 +20,25 @@ Plan make_plan(int n, int shift, int room) {
   return {n, shift, left, right};
 }
 
+// Each warp takes one unbroken piece of a tile, so that few sectors are split between warps.
+// A thread's items are 32 apart, from this place on.
+__device__ int first_item() { return threadIdx.x / 32 * 32 * ITEMS + threadIdx.x % 32; }
+
 // WAY is 1, or -1 for an array seen in a mirror.
 template <int WAY>
 __device__ void load(float (&items)[ITEMS], const float* array, int at, int count) {
-  const float* mine = array + WAY * (at + int(threadIdx.x));
+  const float* mine = array + WAY * (at + first_item());
 #pragma unroll
   for (int k = 0; k < ITEMS; k++)
-    items[k] = k * THREADS + int(threadIdx.x) < count ? mine[WAY * k * THREADS] : 0.0f;
+    items[k] = k * 32 + first_item() < count ? mine[WAY * k * 32] : 0.0f;
 }
 
 template <int WAY>
 __device__ void store(const float (&items)[ITEMS], float* array, int at, int count) {
-  float* mine = array + WAY * (at + int(threadIdx.x));
+  float* mine = array + WAY * (at + first_item());
 #pragma unroll
   for (int k = 0; k < ITEMS; k++)
-    if (k * THREADS + int(threadIdx.x) < count) mine[WAY * k * THREADS] = items[k];
+    if (k * 32 + first_item() < count) mine[WAY * k * 32] = items[k];
 }
 
 // Where the item that belongs at `at` is now.
@@ -77,18 +81,25 @@ __device__ int walk(float* data, Tile tile, Plan plan) {
 }
 
 template <int WAY>
-__global__ void follow_chains(float* data, const float* spare, Plan plan, int tiles) {
+__global__ void __launch_bounds__(THREADS, 4)
+follow_chains(float* data, const float* spare, Plan plan, int tiles) {
   // Memory idles during a grid sync. Shared memory makes waves larger, and so syncs rarer.
   __shared__ float kept[ROUNDS][ITEMS][THREADS];
-  for (int wave = 0; wave < tiles; wave += ROUNDS * gridDim.x) {
+  for (int wave = 0; wave < tiles; wave += (ROUNDS + 1) * gridDim.x) {
     float last[ITEMS];
 #pragma unroll 1
     for (int r = 0; r < ROUNDS; r++) {
       pick_up<WAY>(last, data, spare, find_tile(wave + r * gridDim.x + blockIdx.x, plan), plan);
       for (int k = 0; k < ITEMS; k++) kept[r][k][threadIdx.x] = last[k];
     }
+    // One more tile can wait in the registers.
+    Tile extra = find_tile(wave + ROUNDS * gridDim.x + blockIdx.x, plan);
+    pick_up<WAY>(last, data, spare, extra, plan);
+
     // What this wave overwrites is wanted `left` places earlier: by this wave, or an earlier one.
     if (plan.left > 0) cooperative_groups::this_grid().sync();
+
+    store<WAY>(last, data, walk<WAY>(data, extra, plan), extra.count);
 #pragma unroll 1
     for (int r = 0; r < ROUNDS; r++) {
       Tile tile = find_tile(wave + r * gridDim.x + blockIdx.x, plan);
