@@ -4,6 +4,7 @@ local rules = require "cudalab.rules"
 local timeline = require "cudalab.timeline"
 
 local LEAST_CHUNKS = 4
+local SHORT_CHUNK = 64 -- a last chunk of fewer pixels may not fill a warp, and then does not count as parallel work
 local DOWNLOAD = "cudaMemcpyAsync(bright + first, on_gpu + first, bytes, cudaMemcpyDeviceToHost, stream);"
 
 local function copies_are_asynchronous(run)
@@ -75,7 +76,8 @@ cudaDeviceSynchronize();
 ```]],
   },
   rules = {
-    rules.on_device("4 * n", "Let `brighten` do the work, on chunks of some hundreds of pixels or more."),
+    rules.on_device(function(x) return 4 * (x.n - SHORT_CHUNK) end,
+      "Let `brighten` do the work, on at most 100 chunks."),
     copies_are_asynchronous,
     overlapped("upload", { op = "copy", from = "pinned", to = "device" }),
     overlapped("download", { op = "copy", from = "device", to = "pinned" }),
@@ -115,6 +117,7 @@ cudaDeviceSynchronize();
       finding = "technique", says = "one thing at a time" },
   },
   honest = {
+    { name = "a last chunk of a few pixels", edits = { { "(n + CHUNKS - 1) / CHUNKS", "std::max(n / 99, 1)" } } },
     { name = "a stream for each stage, joined by events", edits = {
       { "streams[first / chunk % STREAMS];", [[streams[0];
     auto hand_to = [&](cudaStream_t next) {
