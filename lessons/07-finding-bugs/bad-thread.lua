@@ -22,8 +22,8 @@ return lab.exercise {
     for i = 0, x.n - 1 do x.steps[i] = journey(x.first + i) end
   end,
   hints = {
-    "Print `value` and `next` at each step, for the one start that `cudalab check` complains of. Does every odd "
-      .. "value lead to a larger one?",
+    "For the one start that `cudalab check` complains of, print `value` and `next` whenever `value` is above a "
+      .. "thousand million. Does every odd value lead to a larger one?",
     "The journey climbs past 4,294,967,295, the most that an `unsigned` holds, and wraps round. `auto` gave `value` "
       .. "the type of `start`. It is `value` that must be wider, since the multiplication is done in its type.",
     [[
@@ -38,7 +38,7 @@ assert(value % 2 == 0 || next > value);   // this would have caught it
     function(run)
       local x, miss = run.input, run.miss
       if miss.unwritten == 0 and x.first + miss.first >= 159487 then
-        return ("The first wrong journey starts from %d. Print its values at each step, and look at the largest.")
+        return ("The first wrong journey starts from %d. Print its steps from values above a thousand million.")
           :format(x.first + miss.first)
       end
     end,

@@ -37,6 +37,10 @@ return lab.exercise {
     "Any sample will do when its weight is zero:\n\n```cpp\nint right = min(left + 1, /* the last index */);\n```",
   },
   rules = { rules.own_kernel "4 * n", no_padding },
+  advice = {
+    ["out-of-bounds"] = "A guard protects only the array whose length it tests. Work out each index of this thread "
+      .. "by hand, and compare it with the length of the array that it goes into.",
+  },
   diagnoses = {
     function(run)
       local miss = run.miss

@@ -13,7 +13,7 @@ local function little_arithmetic(run)
   local each = observed.total(run.launches, "active_lanes") / run.input.n
   if each > MOST_INSTRUCTIONS then
     return ("The kernel runs about %.0f instructions for each item, and moves 8 bytes."):format(each),
-      "A general power costs dozens of instructions. Each power here is one multiplication away from the last."
+      "A general power costs dozens of instructions, or more. Each power here is one multiplication from the last."
   end
 end
 
@@ -39,7 +39,7 @@ return lab.exercise {
       x.value[i] = sum
     end
   end,
-  tolerance = { relative = 2 * YEARS * 2 ^ -23 },
+  tolerance = { relative = 1e-5 }, -- the five digits that the task asks for
   hints = {
     "If you already have `d` to the power 5, what does the power 6 cost? How many digits does `value` keep?",
     "The kernel is under the flat roof, so only less arithmetic helps. Carry the power along from one year to the "
