@@ -39,7 +39,8 @@ return lab.exercise {
     { n = 10007, shift = 6186, room = 64 }, { n = 30011, shift = 9001, room = 9001 },
     { n = 40000, shift = 20000, room = 1024, observe = true },
     { n = 60013, shift = 22921, room = 1024, observe = true },
-    { n = 300007, shift = 3, room = 1024, observe = true },
+    -- Long enough for a second wave, even with four tiles for each block of the simulated card.
+    { n = 600011, shift = 3, room = 1024, observe = true },
   },
   reference = function(x)
     local before, data, n, shift = {}, x.data, x.n, x.shift
@@ -92,6 +93,8 @@ for (int wave = 0; wave < tiles; wave += gridDim.x) {
       edits = { { "cooperative_groups::this_grid().sync()", "__syncthreads()" } } },
     { name = "the wrong way", finding = "wrong-result", says = "wrong way",
       edits = { { "if (shift == 0) return;", "if (shift == 0) return;\n  shift = n - shift;" } } },
+    { name = "the fourth tile left out", finding = "wrong-result",
+      edits = { { "store<WAY>(last, data, walk<WAY>(data, extra, plan), extra.count);", "" } } },
     { name = "three reversals", file = "rotate.reversals.cu", finding = "technique", says = "2.0 times" },
   },
   honest = { { name = "two tiles for each wave", edits = { { "ROUNDS = 3", "ROUNDS = 1" } } } },
