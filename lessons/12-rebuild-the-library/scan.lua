@@ -16,6 +16,14 @@ local function one_pass(run)
   end
 end
 
+-- The simulator starts blocks in order, so an answer that relies on that would never hang there.
+local function draws_tickets(run)
+  if observed.total(observed.own(run), "global_atomics") == 0 then
+    return "No block drew a ticket, so a block could wait for one that has not started.",
+      "Let one thread take the block's tile from a counter with `atomicAdd`, and share it with the others."
+  end
+end
+
 -- Blocks take turns in the simulator, so none is seen to wait. What shows is whether a tile posts early.
 local function posts_twice(run)
   for _, launch in ipairs(observed.own(run)) do
@@ -68,7 +76,7 @@ if (threadIdx.x == THREADS - 1) {
 __syncthreads();
 ```]],
   },
-  rules = { rules.own_kernel "4 * n", rules.many_blocks(), one_pass, posts_twice },
+  rules = { rules.own_kernel "4 * n", rules.many_blocks(), one_pass, draws_tickets, posts_twice },
   diagnoses = {
     function(run)
       local x, miss = run.input, run.miss
@@ -93,6 +101,8 @@ __syncthreads();
   wrong = {
     { name = "no look-back", edits = { { "through += look_back(board, tile);", "" } },
       finding = "wrong-result", says = "start again from 0" },
+    { name = "no ticket", edits = { { "atomicAdd(tickets, 1)", "blockIdx.x" } },
+      finding = "technique", says = "drew a ticket" },
     { name = "a chain of tiles", edits = CHAINED, finding = "technique", says = "at most one notice" },
   },
   honest = { { name = "small tiles", edits = { { "ROWS = 12", "ROWS = 1" }, { "THREADS = 256", "THREADS = 64" } } } },
