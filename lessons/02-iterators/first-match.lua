@@ -69,13 +69,13 @@ return /* the index of the later sample of that pair */;
         return "There is no click here. `find_if` then returns the end of its range: test for that, and return -1."
       elseif expected > 0 and got == expected - 1 then
         return "That is the sample before the jump. Return the index of the later one of the pair."
+      elseif got == -1 and expected == x.n - 1 then
+        return "The click is in the very last pair. Check where your range ends."
       elseif got == first_step(x, function(step) return step > x.limit end)
         or got == first_step(x, function(step) return -step > x.limit end) then
         return "A jump in one direction was missed. Compare `fabsf` of the difference with the limit."
       elseif got == first_step(x, function(step) return math.abs(step) >= x.limit end) then
         return "That step equals the limit. Only one strictly greater is a click."
-      elseif got == -1 and expected == x.n - 1 then
-        return "The click is in the very last pair. Check where your range ends."
       end
     end,
   },
@@ -86,6 +86,8 @@ return /* the index of the later sample of that pair */;
   wrong = {
     { name = "the earlier sample", edits = { { "int(found - pairs) + 1", "int(found - pairs)" } },
       finding = "wrong-result", says = "before the jump" },
+    { name = "one pair too few", edits = { { "samples.size() - 1", "samples.size() < 2 ? 0 : samples.size() - 2" } },
+      finding = "wrong-result", says = "very last pair" },
     { name = "the host policy", edits = { { "thrust::device,", "thrust::host," } }, finding = "technique" },
   },
   benchmark = {
