@@ -9,6 +9,7 @@ typedef struct {
     void *(*create)(size_t count, size_t spare); // the items are not initialised; NULL without memory
     void *(*data)(void *vector);
     size_t (*size)(void *vector);
+    size_t (*capacity)(void *vector);
     void (*destroy)(void *vector);
 } CudalabVector;
 
@@ -50,6 +51,7 @@ template <class Held> CudalabVector handle() {
         },
         [](void *vector) { return raw(static_cast<Held *>(vector)->data()); },
         [](void *vector) -> size_t { return static_cast<Held *>(vector)->size(); },
+        [](void *vector) -> size_t { return static_cast<Held *>(vector)->capacity(); },
         [](void *vector) { delete static_cast<Held *>(vector); },
     };
 }

@@ -65,6 +65,7 @@ typedef struct {
     char *exercise; // NULL for `cudalab run`
     char *file, *source;
     Status status;
+    bool compiled;
     Strings backends; // those that reached a verdict
     char *gpu;        // the card's name, if one took part
     uint64_t seed;

@@ -80,7 +80,8 @@ void compile_report(const Compile *compile, Report *report) {
         finding_add_place(finding, diagnostic->line, diagnostic->column, NULL);
     }
     diagnostics_free(&found);
-    if (compile->build.succeeded) return;
+    report->compiled = compile->build.succeeded;
+    if (report->compiled) return;
     if (!report->findings.count)
         finding_list_add(&report->findings, FINDING_COMPILE, alloc_format("%.400s", compile->build.log),
                          NULL);

@@ -15,44 +15,54 @@ static const struct {
     {"active lanes", "active_lanes", "warp_instructions"},
 };
 
-// The first launch of each.
-static size_t choose_kernels(const json_t *launches, const json_t *chosen[MOST_KERNELS]) {
-    AUTO_STRINGS Strings names = {0};
-    for (size_t i = 0; i < json_array_size(launches) && names.count < MOST_KERNELS; i++) {
+// The sums over all of a kernel's launches.
+typedef struct {
+    const char *name;
+    double amounts[COUNT_OF(COLUMNS)], instructions[COUNT_OF(COLUMNS)];
+} KernelTotals;
+
+static size_t add_up(const json_t *launches, KernelTotals kernels[MOST_KERNELS]) {
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(launches); i++) {
         const json_t *launch = json_array_get(launches, i);
         const char *name = field_string(launch, "name");
-        if (!name || field_flag(launch, "library") || strings_contain(&names, name)) continue;
-        chosen[names.count] = launch;
-        strings_add(&names, name);
+        if (!name || field_flag(launch, "library")) continue;
+        size_t k = 0;
+        while (k < count && strcmp(kernels[k].name, name) != 0) k++;
+        if (k == MOST_KERNELS) continue;
+        if (k == count) kernels[count++] = (KernelTotals){.name = name};
+        for (size_t c = 0; c < COUNT_OF(COLUMNS); c++) {
+            kernels[k].amounts[c] += field_number(launch, COLUMNS[c].amount);
+            kernels[k].instructions[c] += field_number(launch, COLUMNS[c].instructions);
+        }
     }
-    return names.count;
+    return count;
 }
 
-static void add_row(Table *table, const json_t *launch, const bool used[]) {
+static void add_row(Table *table, const KernelTotals *kernel, const bool used[]) {
     table_row(table);
-    table_text(table, STYLE_CODE, "%s", field_string(launch, "name"));
+    table_text(table, STYLE_CODE, "%s", kernel->name);
     for (size_t c = 0; c < COUNT_OF(COLUMNS); c++) {
-        double instructions = field_number(launch, COLUMNS[c].instructions);
-        if (instructions > 0)
-            table_text(table, STYLE_PLAIN, "%.1f", field_number(launch, COLUMNS[c].amount) / instructions);
+        if (kernel->instructions[c] > 0)
+            table_text(table, STYLE_PLAIN, "%.1f", kernel->amounts[c] / kernel->instructions[c]);
         else if (used[c])
             table_text(table, STYLE_QUIET, "-");
     }
 }
 
 void counts_view(Page *page, const Report *report) {
-    const json_t *kernels[MOST_KERNELS];
-    size_t count = choose_kernels(report->launches, kernels);
+    KernelTotals kernels[MOST_KERNELS];
+    size_t count = add_up(report->launches, kernels);
     if (!count) return;
     Table table = {.has_heading = true, .right_aligned = ~1u};
     bool used[COUNT_OF(COLUMNS)] = {0};
     table_row(&table);
     table_text(&table, STYLE_QUIET, "kernel");
     for (size_t c = 0; c < COUNT_OF(COLUMNS); c++) {
-        for (size_t k = 0; k < count; k++) used[c] |= field_number(kernels[k], COLUMNS[c].instructions) > 0;
+        for (size_t k = 0; k < count; k++) used[c] |= kernels[k].instructions[c] > 0;
         if (used[c]) table_text(&table, STYLE_QUIET, "%s", COLUMNS[c].heading);
     }
-    for (size_t k = 0; k < count; k++) add_row(&table, kernels[k], used);
+    for (size_t k = 0; k < count; k++) add_row(&table, &kernels[k], used);
     page_blank(page);
     page_say(page, 0, STYLE_STRONG, "What a warp did, on average, in one instruction%s%s",
              report->observed_case ? ", with " : "", report->observed_case ? report->observed_case : "");

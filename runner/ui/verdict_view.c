@@ -132,6 +132,8 @@ static void draw_headline(Page *page, const Report *report) {
     page_wrap(page, &line, 2);
     if (report->status == STATUS_PASSED && strings_contain(&report->backends, "sim"))
         page_say(page, 2, STYLE_PLAIN, "The simulator saw no mistake.");
+    if (report->status == STATUS_NOT_VERIFIED && report->compiled)
+        page_say(page, 2, STYLE_PLAIN, "It compiles.");
 }
 
 void verdict_view_exercise(Page *page, const Report *report) {

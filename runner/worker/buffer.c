@@ -22,6 +22,7 @@ bool buffer_create(Buffer *buffer, const Cudart *runtime, Error *error) {
             buffer->vector.create(buffer->count / argument->lanes, (buffer->guard_after + item - 1) / item);
         if (!buffer->holder) return error_set(error, "there is no memory free for the test's data");
         buffer->data = buffer->vector.data(buffer->holder);
+        buffer->capacity = buffer->vector.capacity(buffer->holder);
     } else {
         buffer->guard_before = buffer->guard_after;
         size_t bytes = staged_bytes(buffer) + 2 * buffer->guard_after;
@@ -56,9 +57,15 @@ Array buffer_now(const Buffer *buffer) {
     return now;
 }
 
+// New storage may well have the address of the old, but it lacks the spare room.
+static bool has_moved(const Buffer *buffer) {
+    return buffer->argument.form == FORM_VECTOR &&
+           (buffer->vector.data(buffer->holder) != buffer->data ||
+            buffer->vector.capacity(buffer->holder) != buffer->capacity);
+}
+
 bool buffer_reset(Buffer *buffer, const Cudart *runtime, Error *error) {
-    Array now = buffer_now(buffer);
-    if (now.count != buffer->count || now.data != buffer->data) {
+    if (has_moved(buffer) || buffer_now(buffer).count != buffer->count) {
         buffer_destroy(buffer, runtime);
         if (!buffer_create(buffer, runtime, error)) return false;
     }
@@ -80,7 +87,7 @@ bool buffer_reset(Buffer *buffer, const Cudart *runtime, Error *error) {
 json_t *buffer_overrun(const Buffer *buffer, const Cudart *runtime, Error *error) {
     Array now = buffer_now(buffer);
     // A vector that grew or moved has made the guard's memory its own.
-    if (now.data != buffer->data || now.count > buffer->count) return json_null();
+    if (has_moved(buffer) || now.count > buffer->count) return json_null();
     unsigned char before[GUARD_BYTES], after[GUARD_BYTES];
     Memory memory = buffer->argument.memory;
     if (!cudart_copy(runtime, memory, before, buffer->data - buffer->guard_before, buffer->guard_before,

@@ -15,6 +15,7 @@ typedef struct {
     CudalabVector vector;
     void *holder; // the allocation, or the C++ vector
     char *data;
+    size_t capacity; // of the vector, as it was made
 } Buffer;
 
 bool buffer_create(Buffer *buffer, const Cudart *runtime, Error *error);
