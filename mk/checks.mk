@@ -38,7 +38,7 @@ lint:
 	@tools/setup lint
 	@$(AGAIN) BUILD=$(BUILD)/lint WARNINGS='$(WARNINGS) -Werror' lint-sources
 	@echo "clang-format"; clang-format --dry-run --Werror $(FORMATTED)
-	luacheck --quiet --no-color .
+	luacheck --quiet --no-color lua lessons checks
 	shellcheck --external-sources $(SCRIPTS)
 
 lint-sources: $(patsubst %.c,$(BUILD)/obj/%.tidy,$(C_SOURCES))

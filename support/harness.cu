@@ -24,7 +24,8 @@ template <class Item> __global__ void fill_items(void *items, size_t count, Fill
 // Reading leaves clean lines in L2. Writing would leave dirty ones, for the timed code to write back.
 __global__ void read_all(int4 *words, size_t count) {
     int seen = 0;
-    for (size_t i = first_index(); i < count; i += size_t(gridDim.x) * THREADS) seen |= words[i].x ^ words[i].w;
+    for (size_t i = first_index(); i < count; i += size_t(gridDim.x) * THREADS)
+        seen |= words[i].x ^ words[i].w;
     if (seen == 0x5EED) words->y = seen; // keeps the loads alive
 }
 
@@ -55,7 +56,8 @@ extern "C" void harness_fill(void *items, Element element, size_t count, const F
 }
 
 extern "C" void harness_read(void *buffer, size_t bytes) {
-    read_all<<<blocks_for(bytes / sizeof(int4)), THREADS>>>(static_cast<int4 *>(buffer), bytes / sizeof(int4));
+    read_all<<<blocks_for(bytes / sizeof(int4)), THREADS>>>(static_cast<int4 *>(buffer),
+                                                            bytes / sizeof(int4));
 }
 
 extern "C" void harness_copy(void *to, const void *from, size_t bytes) {

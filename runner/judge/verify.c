@@ -14,9 +14,10 @@
 enum { VERIFY_SECONDS = 6 * SUBMISSION_DEFAULT_SECONDS };
 
 static void add_claims(Claims *claims, ClaimKind kind, Exercise *exercise, const Answers *answers) {
+    static const Answer SOLUTION = {0};
     for (size_t i = 0; i < (answers ? answers->count : 1); i++)
         *ARRAY_PUSH(claims->items, claims->count) =
-            (Claim){kind, exercise, answers ? &answers->items[i] : NULL};
+            (Claim){kind, exercise, answers ? &answers->items[i] : &SOLUTION};
 }
 
 void verify_list_claims(Claims *claims, Exercise *exercise, bool solution_only) {
@@ -147,8 +148,8 @@ static bool trips_first_look(const Submission *submission, const Exercise *exerc
 static bool check_in_full(Course *course, const Submission *submission, const Claim *claim, Report *report,
                           Error *error) {
     if (!attempt_check(submission, claim->exercise, report, error)) return false;
-    bool timed = claim->answer && claim->answer->needs_gpu && report->status == STATUS_PASSED &&
-                 claim->exercise->benchmark_case_count;
+    bool timed =
+        claim->answer->needs_gpu && report->status == STATUS_PASSED && claim->exercise->benchmark_case_count;
     return !timed || timing_run(submission, course, claim->exercise, report, error);
 }
 
@@ -191,7 +192,7 @@ static bool cpu_baseline_is_right(const Submission *submission, const Exercise *
 
 static Proof verify_answer(const Verifier *verifier, const Claim *claim, Text *detail, Error *error) {
     const Exercise *exercise = claim->exercise;
-    const Answer *answer = claim->answer ? claim->answer : &(Answer){0};
+    const Answer *answer = claim->answer;
     AUTO_FREE char *source = claim->kind == CLAIM_STARTER
                                  ? file_read_text(exercise->starter_path, error)
                                  : answer_source(verifier->course, exercise, answer, error);

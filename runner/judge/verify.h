@@ -16,7 +16,7 @@ typedef enum {
 typedef struct {
     ClaimKind kind;
     Exercise *exercise;
-    const Answer *answer; // for the last three kinds
+    const Answer *answer; // empty, for the first three kinds
 } Claim;
 
 typedef struct {

@@ -3,7 +3,7 @@
 #include <thrust/universal_vector.h>
 
 // Below about this many values, the CPU has finished before the GPU could have.
-constexpr size_t CROSSOVER = 20000;
+constexpr size_t CROSSOVER = 8000;
 
 void solve(thrust::universal_vector<int>& values) {
   if (values.size() < CROSSOVER) {
