@@ -12,7 +12,9 @@ export CUDALAB_WORKSPACE=$scratch/workspace
 
 echo '| Exercise | Case | Solution | Of the ceiling | Against |'
 echo '|---|---|--:|--:|---|'
-for id in ${*:-$("$cudalab" list --json | jq -r '.exercises[].id')}; do
+ids=("$@")
+[ $# -gt 0 ] || mapfile -t ids < <("$cudalab" list --json | jq -r '.exercises[].id')
+for id in "${ids[@]}"; do
     grep -q 'benchmark *=' lessons/*/"$id.lua" || continue
     { "$cudalab" bench "$id" --file solutions/*/"$id.cu" --backend gpu --json || true; } | jq -r '
         def figure: if . < 10 then (. * 100 | round / 100) else round end;
