@@ -5,11 +5,11 @@ PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 JOBS ?= $(shell nproc)
 
-PACKAGES := lua5.4 jansson md4c libxxhash
+PACKAGES := lua5.4 jansson md4c libxxhash ncursesw libpng
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wno-format-nonliteral
 # Recursively expanded, so that pkg-config runs after `make next` has installed what is missing.
 PREPROCESS = -std=gnu11 -D_GNU_SOURCE -DCUDALAB_VERSION='"$(VERSION)"' -Irunner -Isupport -Ichecks \
-	$(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags $(PACKAGES)))
+	$(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags-only-I $(PACKAGES)))
 COMPILE = $(CC) $(PREPROCESS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) $(SANITIZE) -fPIC -fvisibility=hidden -MMD -MP
 LINK = $(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -Wl,-rpath,'$$ORIGIN'
 
@@ -17,7 +17,7 @@ sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(call sources,$(1)))
 
 BASE_OBJECTS := $(call objects,runner/base)
-RUNNER_OBJECTS := $(call objects,$(addprefix runner/,ui judge course workspace toolchain worker))
+RUNNER_OBJECTS := $(call objects,$(addprefix runner/,ui classroom judge course workspace toolchain worker))
 SIM_OBJECTS := $(call objects,runner/sim)
 
 .PHONY: all clean

@@ -4,7 +4,7 @@
 SHARED_FILES := lessons kernels solutions lua support docs
 DIST_NAME := cudalab-$(VERSION)-$(shell uname -m)
 # What a machine with only a C library may lack.
-BUNDLED_LIBRARIES := lua|jansson|md4c|xxhash
+BUNDLED_LIBRARIES := lua|jansson|md4c|xxhash|ncurses|tinfo|png|z\.
 
 define copy_program_to
 rm -rf "$(1)"

@@ -69,7 +69,7 @@ static void set_up(void) {
     cudalab_sim.name_buffer(device, "data", 4);
     for (int i = 1; i < STREAMS; i++) cudaStreamCreateWithFlags(&streams[i], i == 3);
     for (int i = 0; i < EVENTS; i++) cudaEventCreate(&events[i]);
-    cudalab_sim.begin();
+    cudalab_sim.begin(NULL);
 }
 
 static void tear_down(void) {
@@ -94,7 +94,7 @@ static void expect(const char *kind, const char *words) {
                   text_of(first, "message"));
     if (kind) ck_assert_str_eq(text_of(first, "kind"), kind);
     if (kind) ck_assert_msg(strstr(text_of(first, "message"), words), "%s", text_of(first, "message"));
-    cudalab_sim.begin();
+    cudalab_sim.begin(NULL);
 }
 
 static CudaError poke(void *at, Handle stream) {
@@ -188,7 +188,7 @@ START_TEST(random_schedules_agree_with_a_plain_model) {
         for (int step = 0; step < 25 && !model.clash; step++) random_step(&model, &seed);
         ck_assert_msg((json_array_size(finish()) > 0) == model.clash, "seed %d", round);
         clashes += model.clash;
-        cudalab_sim.begin();
+        cudalab_sim.begin(NULL);
     }
     ck_assert(clashes > rounds / 10 && clashes < rounds * 9 / 10);
 }

@@ -8,11 +8,14 @@
 #define RUNNING (TAKES(BACKEND) | TAKES(TIMEOUT) | TAKES(JSON))
 #define CHECKING (RUNNING | TAKES(FILE) | TAKES(SEED))
 #define INSPECTING (TAKES(FILE) | TAKES(SEED) | TAKES(TIMEOUT))
-static const unsigned ALWAYS = TAKES(COURSE) | TAKES(HELP) | TAKES(VERSION);
+#define FOCUSING (TAKES(LAUNCH) | TAKES(BLOCK) | TAKES(WARP) | TAKES(LINE) | TAKES(STEP))
+#define IN_CLASS (TAKES(CLASS) | TAKES(NAME))
+static const OptionSet ALWAYS = TAKES(COURSE) | TAKES(HELP) | TAKES(VERSION);
 
 // The first is what a bare `cudalab` does.
 static const CliCommand COMMANDS[] = {
-    {"next", "[ID]", 0, 1, TAKES(TRACK), "open the first unsolved exercise, or ID", command_next},
+    {"next", "[ID]", 0, 1, TAKES(TRACK) | TAKES(PLAIN) | TAKES(BACKEND) | TAKES(TIMEOUT),
+     "open the first unsolved exercise, or ID", command_next},
     {"check", "[ID]", 0, 1, CHECKING | TAKES(NO_TIMING) | TAKES(ALL),
      "check your answer and, on a GPU, time it", command_check},
     {"hint", "[ID]", 0, 1, 0, "show one more hint", command_hint},
@@ -24,6 +27,8 @@ static const CliCommand COMMANDS[] = {
      command_reset},
     {"bench", "[ID]", 0, 1, CHECKING, "time your answer against the CPU, the solution and the library",
      command_bench},
+    {"explain", "[ID]", 0, 1, INSPECTING | FOCUSING | TAKES(BACKEND) | TAKES(VIEW) | TAKES(PNG),
+     "draw what your answer did", command_explain},
     {"run", "FILE.cu", 1, 1, RUNNING, "run any program that has a main(), and look for mistakes",
      command_run},
     {"sanitize", "[ID]", 0, 1, INSPECTING | TAKES(TOOL), "run your answer under compute-sanitizer",
@@ -32,10 +37,32 @@ static const CliCommand COMMANDS[] = {
     {"profile", "[ID]", 0, 1, INSPECTING | TAKES(TOOL),
      "run your answer under Nsight Compute or Nsight Systems", command_profile},
     {"doctor", "", 0, 0, 0, "test this machine's set-up, and say how to mend it", command_doctor},
+    {"queue", "", 0, 0, TAKES(JSON), "show who holds this machine's GPUs, and who waits", command_queue},
+    {"completion", "SHELL", 1, 1, 0, "print the completion script for bash, zsh or fish", command_completion},
+    {"submit", "[ID...]", 0, SIZE_MAX, IN_CLASS | TAKES(ALL), "hand your answers in to your class",
+     command_submit},
+    {"class join", "DIR", 1, 1, TAKES(NAME), "join the class whose folder that is", command_class_join},
+    {"class leave", "", 0, 0, 0, "stop sending your attempts to your class", command_class_leave},
+    {"class new", "DIR", 1, 1, 0, "make a folder for a class that you teach", command_class_new},
+    {"class status", "[DIR]", 0, 1, TAKES(ONCE) | TAKES(JSON) | TAKES(TRACK),
+     "watch who has solved what, and who is stuck", command_class_status},
+    {"class grade", "DIR [ID...]", 1, SIZE_MAX,
+     RUNNING | TAKES(SEED) | TAKES(JOBS) | TAKES(TRACK) | TAKES(HIDDEN) | TAKES(OUTPUT) | TAKES(AFRESH) |
+         TAKES(NO_SANDBOX),
+     "check the submissions again, and export the marks", command_class_grade},
+    {"cache build", "[ID...]", 0, SIZE_MAX, TAKES(BACKEND) | TAKES(JOBS) | TAKES(TRACK) | TAKES(OUTPUT),
+     "compile solutions and baselines once, for every account", command_cache_build},
+    {"author new", "ID", 1, 1, 0, "write a small working exercise into the course at --course",
+     command_author_new},
     {"author verify", "[ID...]", 0, SIZE_MAX,
      TAKES(BACKEND) | TAKES(SEED) | TAKES(JOBS) | TAKES(ONLY_SOLUTIONS),
      "prove that solutions pass, and that starters and wrong answers do not", command_author_verify},
 };
+
+const CliCommand *commands_all(size_t *count) {
+    *count = COUNT_OF(COMMANDS);
+    return COMMANDS;
+}
 
 static const CliCommand *find(Context *context) {
     const Strings *words = &context->options.words;
@@ -72,7 +99,7 @@ const CliCommand *commands_select(Context *context) {
     return NULL;
 }
 
-static void list_options(Page *page, unsigned options) {
+static void list_options(Page *page, OptionSet options) {
     Table table = {0};
     for (int i = 0; i < OPTION_COUNT; i++) {
         if (!(options >> i & 1)) continue;

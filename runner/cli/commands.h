@@ -7,11 +7,12 @@ typedef struct {
     const char *name; // one word or two
     const char *arguments;
     size_t least, most; // arguments
-    unsigned options;   // besides those that every command takes
+    OptionSet options;  // besides those that every command takes
     const char *summary;
     Exit (*run)(Context *context);
 } CliCommand;
 
+const CliCommand *commands_all(size_t *count);
 // Finds the command, points the context at its arguments, and refuses what it does not take.
 const CliCommand *commands_select(Context *context);
 void commands_print_help(const CliCommand *command); // NULL: for all of them
@@ -31,3 +32,14 @@ Exit command_debug(Context *context);
 Exit command_profile(Context *context);
 Exit command_doctor(Context *context);
 Exit command_author_verify(Context *context);
+Exit command_explain(Context *context);
+Exit command_queue(Context *context);
+Exit command_completion(Context *context);
+Exit command_submit(Context *context);
+Exit command_class_join(Context *context);
+Exit command_class_leave(Context *context);
+Exit command_class_new(Context *context);
+Exit command_class_status(Context *context);
+Exit command_class_grade(Context *context);
+Exit command_cache_build(Context *context);
+Exit command_author_new(Context *context);

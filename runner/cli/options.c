@@ -44,8 +44,8 @@ static bool read_words(Options *options, int argc, char **argv, Error *error) {
     return ok;
 }
 
-static bool read_whole(const Options *options, Option option, long long least, long long most,
-                       long long *value, Error *error) {
+bool options_read_whole(const Options *options, Option option, long long least, long long most,
+                        long long *value, Error *error) {
     const char *text = options->given[option];
     if (!text) return true;
     char *end;
@@ -79,8 +79,9 @@ bool options_parse(Options *options, int argc, char **argv, Error *error) {
     if (getrandom(&noise, sizeof noise, GRND_NONBLOCK) < 0) noise = getpid();
     long long seed = noise % RANDOM_SEEDS, jobs = sysconf(_SC_NPROCESSORS_ONLN);
     bool ok = read_words(options, argc, argv, error) && read_backend(options, error) &&
-              read_seconds(options, error) && read_whole(options, OPTION_SEED, 0, INT64_MAX, &seed, error) &&
-              read_whole(options, OPTION_JOBS, 1, MOST_JOBS, &jobs, error);
+              read_seconds(options, error) &&
+              options_read_whole(options, OPTION_SEED, 0, INT64_MAX, &seed, error) &&
+              options_read_whole(options, OPTION_JOBS, 1, MOST_JOBS, &jobs, error);
     options->seed = seed;
     options->jobs = (long)jobs;
     return ok;

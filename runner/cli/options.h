@@ -14,13 +14,28 @@
       "the time limit for one call of solve, or for a program; 20 by default")                               \
     X(JSON, "json", NULL, "print one JSON object")                                                           \
     X(NO_TIMING, "no-timing", NULL, "stop at the verdict")                                                   \
-    X(ALL, "all", NULL, "check every exercise that you have edited")                                         \
+    X(ALL, "all", NULL, "every exercise that you have edited")                                               \
     X(YES, "yes", NULL, "do not ask first")                                                                  \
     X(TOOL, "tool", "NAME", "sanitize: memcheck, racecheck, initcheck or synccheck; profile: ncu or nsys")   \
     X(TRACK, "track", "NAME", "from now on follow this track of the course, or `all` of it")                 \
-    X(JOBS, "jobs", "N", "how many answers to verify at once; one for each core by default")                 \
+    X(JOBS, "jobs", "N", "how many answers to work on at once; one for each core by default")                \
     X(ONLY_SOLUTIONS, "only-solutions", NULL,                                                                \
       "verify each lesson and its solution, but not its other answers")                                      \
+    X(PLAIN, "plain", NULL, "append-only text instead of a screen, for screen readers and logs")             \
+    X(VIEW, "view", "NAME", "the picture to draw; without it, those that say most about this answer")        \
+    X(LAUNCH, "launch", "N", "which kernel launch, from 1")                                                  \
+    X(BLOCK, "block", "N", "which block of the grid, from 0")                                                \
+    X(WARP, "warp", "N", "which warp of the block, from 0")                                                  \
+    X(LINE, "line", "N", "which line of your file")                                                          \
+    X(STEP, "step", "N", "which step of a warp, visit to a line, or frame of an animation, from 1")          \
+    X(PNG, "png", "FILE", "save the picture as an image")                                                    \
+    X(NAME, "name", "NAME", "who you are, where a class shares one login")                                   \
+    X(CLASS, "class", "DIR", "the class's folder")                                                           \
+    X(ONCE, "once", NULL, "print it once, and do not keep it up to date")                                    \
+    X(HIDDEN, "hidden", "DIR", "also try the hidden cases in this folder")                                   \
+    X(OUTPUT, "output", "DIR", "where to put the results")                                                   \
+    X(AFRESH, "afresh", NULL, "start again instead of resuming")                                             \
+    X(NO_SANDBOX, "no-sandbox", NULL, "compile and run submitted code with your own rights")                 \
     X(COURSE, "course", "DIR", "use the course in this folder")                                              \
     X(HELP, "help", NULL, "explain the command")                                                             \
     X(VERSION, "version", NULL, "print cudalab's version")
@@ -29,7 +44,8 @@
 typedef enum { OPTIONS(OPTION_ENUMERATOR) OPTION_COUNT } Option;
 #undef OPTION_ENUMERATOR
 
-#define TAKES(name) (1u << OPTION_##name)
+typedef uint64_t OptionSet;
+#define TAKES(name) ((OptionSet)1 << OPTION_##name)
 
 typedef struct {
     const char *flag, *value, *help;
@@ -48,3 +64,6 @@ typedef struct {
 
 // Reads the whole line even after a mistake, so that --json is known either way.
 bool options_parse(Options *options, int argc, char **argv, Error *error);
+// Leaves *value alone if the option is absent.
+bool options_read_whole(const Options *options, Option option, long long least, long long most,
+                        long long *value, Error *error);

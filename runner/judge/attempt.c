@@ -48,15 +48,14 @@ bool attempt_is_blank(const Submission *submission, const Exercise *exercise, Re
     return true;
 }
 
-static void open_lane(Lane *lane) {
-    lane->ok = session_open(&lane->session, lane->backend, lane->built, &lane->error);
+static void open_lane(Lane *lane, const Submission *submission) {
+    lane->ok = session_open(&lane->session, submission, lane->backend, lane->built, &lane->error);
 }
 
 static void run_lane(void *pointer) {
     Lane *lane = pointer;
     lane->ok = lane->ok && trial_run(&lane->trial, &lane->session, &lane->error);
-    // The worker goes at once, so that a finished check holds no GPU memory; what it printed stays.
-    if (lane->session.worker.process.pid) process_stop(&lane->session.worker.process, 0);
+    session_finish(&lane->session);
 }
 
 static void offer_first_look(Attempt *attempt) {
@@ -83,8 +82,8 @@ static bool prepare(Attempt *attempt, Error *error) {
     if (!cases_prepare(&attempt->cases, exercise, attempt->submission->seed, attempt->backends.gpu, error))
         return false;
     offer_first_look(attempt);
-    if (attempt->backends.gpu) open_lane(&attempt->gpu);
-    if (attempt->backends.sim) open_lane(&attempt->sim);
+    if (attempt->backends.gpu) open_lane(&attempt->gpu, attempt->submission);
+    if (attempt->backends.sim) open_lane(&attempt->sim, attempt->submission);
     return compile_wait(&attempt->compile, error);
 }
 

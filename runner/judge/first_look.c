@@ -27,7 +27,7 @@ bool first_look_run(const Submission *submission, const Exercise *exercise, cons
                    .subject = {compile.request.name, compile.build.object, .seconds = submission->seconds}};
     if (ok) compile_report(&compile, report);
     if (ok && compile.build.succeeded) {
-        ok = session_open(&session, BACKEND_CPU, &compile.request, error) &&
+        ok = session_open(&session, submission, BACKEND_CPU, &compile.request, error) &&
              trial_run(&trial, &session, error) && trial_consult_lesson(&trial, error);
         report->status = trial.outcome.status;
         report->failed_case = trial.failed ? alloc_string(trial.failed->label) : NULL;

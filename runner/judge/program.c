@@ -10,11 +10,13 @@ typedef struct {
     Session session;
     Outcome outcome;
     bool interrupted;
+    const Submission *submission;
 } Run;
 
 static bool call_main(Run *run, Error *error) {
     Subject subject = {run->compile->request.name, run->compile->build.object, true, .seconds = run->seconds};
-    if (!session_open(&run->session, run->backend, &run->compile->request, error)) return false;
+    if (!session_open(&run->session, run->submission, run->backend, &run->compile->request, error))
+        return false;
     json_auto_t *loaded = session_load(&run->session, &subject, &run->outcome, error);
     if (!loaded || run->outcome.status != STATUS_PASSED || !run->session.worker.process.pid)
         return loaded != NULL;
@@ -35,7 +37,7 @@ static void run_on_backend(void *pointer) {
     if (!call_main(run, &error)) outcome_unverified(&run->outcome, alloc_string(error.message));
     run->interrupted = error.fault == FAULT_INTERRUPTED;
     if (run->outcome.status == STATUS_PASSED && run->outcome.exit_code) run->outcome.status = STATUS_FAILED;
-    if (run->session.worker.process.pid) process_stop(&run->session.worker.process, 0);
+    session_finish(&run->session);
     error_clear(&error);
 }
 
@@ -60,8 +62,8 @@ static void report_runs(Run *gpu, Run *sim, Report *report) {
 
 static bool run_compiled(const Submission *submission, const Compile *compile, Backends use, Report *report,
                          Error *error) {
-    Run gpu = {BACKEND_GPU, compile, .seconds = submission->seconds},
-        sim = {BACKEND_SIM, compile, .seconds = submission->seconds};
+    Run gpu = {BACKEND_GPU, compile, .seconds = submission->seconds, .submission = submission},
+        sim = {BACKEND_SIM, compile, .seconds = submission->seconds, .submission = submission};
     submission_announce(submission, use.gpu ? "Running" : "Simulating");
     Task *simulating = use.sim ? task_start(run_on_backend, &sim) : NULL;
     if (use.gpu) run_on_backend(&gpu);

@@ -11,8 +11,9 @@ json_t *session_require(Session *session, json_t *request, const char *text, Err
                           (Request){request, text, text ? strlen(text) : 0, HOUSEKEEPING_SECONDS}, error);
 }
 
-bool session_open(Session *session, Backend backend, const BuildRequest *built, Error *error) {
-    *session = (Session){.backend = backend};
+bool session_open(Session *session, const Submission *submission, Backend backend, const BuildRequest *built,
+                  Error *error) {
+    *session = (Session){.backend = backend, .submission = submission};
     if (!worker_start(&session->worker, error)) return false;
     AUTO_FREE char *simulator = path_beside_program("libcudalab-sim.so");
     json_t *request =
@@ -22,6 +23,10 @@ bool session_open(Session *session, Backend backend, const BuildRequest *built, 
                                          backend == BACKEND_SIM ? simulator : built->toolkit->runtime, error);
     session->free_bytes = field_integer(reply, "free_bytes");
     return reply != NULL;
+}
+
+void session_finish(Session *session) {
+    if (session->worker.process.pid) process_stop(&session->worker.process, 0);
 }
 
 void session_close(Session *session) {

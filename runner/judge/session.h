@@ -3,12 +3,12 @@
 #pragma once
 
 #include "course/cases.h"
-#include "judge/lab.h"
-#include "judge/outcome.h"
+#include "judge/submission.h"
 
 typedef struct {
     Worker worker;
     Backend backend;
+    const Submission *submission;
     size_t free_bytes;
 } Session;
 
@@ -16,7 +16,10 @@ typedef struct {
     size_t argument, start, stride, count;
 } Slice;
 
-bool session_open(Session *session, Backend backend, const BuildRequest *built, Error *error);
+bool session_open(Session *session, const Submission *submission, Backend backend, const BuildRequest *built,
+                  Error *error);
+// Lets the worker go, and with it the card. What it printed stays until the session is closed.
+void session_finish(Session *session);
 void session_close(Session *session); // also if it never opened
 
 // Objects get slots from 0, in the order they are loaded. Returns a new reference to the reply, or NULL.

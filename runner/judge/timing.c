@@ -51,7 +51,7 @@ static bool load(Contest *contest, Session *session, size_t index, Error *error)
 
 static bool open_on_gpu(Contest *contest, Session *session, Error *error) {
     const Compile *harness = &contest->contestants.harness.compile;
-    if (!session_open(session, BACKEND_GPU, &harness->request, error)) return false;
+    if (!session_open(session, contest->submission, BACKEND_GPU, &harness->request, error)) return false;
     json_auto_t *reply =
         session_require(session, json_pack("{ss}", "op", "harness"), harness->build.object, error);
     return reply != NULL;
@@ -137,10 +137,10 @@ static bool run_round(Contest *contest, int round, Error *error) {
 // Afterwards and alone: it needs no GPU, and would slow the others' host code.
 static bool time_on_cpu(Contest *contest, size_t index, Error *error) {
     Session session;
-    bool ok =
-        session_open(&session, BACKEND_CPU, &contest->contestants.items[index].compile.request, error) &&
-        load(contest, &session, index, error) &&
-        session_stage(&session, &contest->exercise->signature, contest->timed, error);
+    bool ok = session_open(&session, contest->submission, BACKEND_CPU,
+                           &contest->contestants.items[index].compile.request, error) &&
+              load(contest, &session, index, error) &&
+              session_stage(&session, &contest->exercise->signature, contest->timed, error);
     // Its buffers have just been written, which is all the warming that a CPU needs.
     for (int round = 0; ok && round < LEAST_ROUNDS && contest->samples[index].total_ms < BUDGET_MS / 4;
          round++) {

@@ -26,7 +26,8 @@ typedef struct {
     // Marks a range as never written, while keeping its bytes: an output's poison.
     void (*mark_unwritten)(const void *address, size_t bytes);
     // Forgets findings, counts and the trace so far: what follows is the learner's work.
-    void (*begin)(void);
+    // `watch` asks for one warp to be recorded step by step, and may be NULL.
+    void (*begin)(const json_t *watch);
     // Stops observing, and returns a new reference to all that was seen since `begin`.
     json_t *(*end)(void);
     // Offered every host SIGSEGV and SIGBUS. True: the access may be retried. False: it is fatal,

@@ -16,10 +16,10 @@ enum { PIPE_WIDTH = 100, WIDEST = 100, NARROWEST = 40 };
 // Only the terminal's own named colours, and neither black nor white, so that light and dark themes both
 // work.
 static const char *const ESCAPES[] = {
-    [STYLE_PLAIN] = "0",        [STYLE_STRONG] = "0;1",  [STYLE_EMPHASIS] = "0;3", [STYLE_QUIET] = "0;2",
-    [STYLE_HEADING] = "0;1;34", [STYLE_CODE] = "0;36",   [STYLE_KEYWORD] = "0;35", [STYLE_LITERAL] = "0;32",
-    [STYLE_COMMENT] = "0;2",    [STYLE_GOOD] = "0;1;32", [STYLE_BAD] = "0;1;31",   [STYLE_WARNING] = "0;33",
-    [STYLE_ACCENT] = "0;34",
+    [STYLE_PLAIN] = "0",        [STYLE_STRONG] = "0;1",   [STYLE_EMPHASIS] = "0;3", [STYLE_QUIET] = "0;2",
+    [STYLE_HEADING] = "0;1;34", [STYLE_CODE] = "0;36",    [STYLE_KEYWORD] = "0;35", [STYLE_LITERAL] = "0;32",
+    [STYLE_COMMENT] = "0;2",    [STYLE_GOOD] = "0;1;32",  [STYLE_BAD] = "0;1;31",   [STYLE_WARNING] = "0;33",
+    [STYLE_ACCENT] = "0;34",    [STYLE_SELECTED] = "0;7", [STYLE_PAINT] = "0",
 };
 
 static bool is_capable_terminal(FILE *stream) {
@@ -27,14 +27,22 @@ static bool is_capable_terminal(FILE *stream) {
     return isatty(fileno(stream)) && term && strcmp(term, "dumb") != 0;
 }
 
+static bool has_many_colours(void) {
+    const char *term = getenv("TERM");
+    return getenv("COLORTERM") || (term && (strstr(term, "256color") || strstr(term, "direct")));
+}
+
 Page console_page(FILE *stream) {
     struct winsize size = {0};
     int columns = ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : PIPE_WIDTH;
     const char *no_colour = getenv("NO_COLOR");
+    bool coloured = is_capable_terminal(stream) && !(no_colour && *no_colour);
     return (Page){.width = columns > WIDEST      ? WIDEST
                            : columns < NARROWEST ? NARROWEST
                                                  : columns,
-                  .coloured = is_capable_terminal(stream) && !(no_colour && *no_colour)};
+                  .coloured = coloured,
+                  .paints = coloured && has_many_colours(),
+                  .unicode = strcmp(nl_langinfo(CODESET), "UTF-8") == 0};
 }
 
 const char *console_ascii(uint32_t code) {
@@ -46,7 +54,10 @@ const char *console_ascii(uint32_t code) {
         {0x2013, 0x2014, "-"}, {0x2018, 0x2019, "'"}, {0x201C, 0x201D, "\""}, {0x2022, 0x2022, "*"},
         {0x2190, 0x2190, "<"}, {0x2192, 0x2192, ">"}, {0x2500, 0x2501, "-"},  {0x2502, 0x2503, "|"},
         {0x2504, 0x257F, "+"}, {0x2588, 0x258C, "#"}, {0x258D, 0x258F, "|"},  {0x2713, 0x2713, "+"},
-        {0x2717, 0x2717, "x"}, {0x25B2, 0x25B2, "^"}, {0x25BC, 0x25BC, "v"}};
+        {0x2717, 0x2717, "x"}, {0x25B2, 0x25B2, "^"}, {0x25BC, 0x25BC, "v"},  {0x2191, 0x2191, "^"},
+        {0x2193, 0x2193, "v"}, {0x2026, 0x2026, "~"}, {0x2580, 0x2587, "#"},  {0x2591, 0x2591, "."},
+        {0x2592, 0x2592, ":"}, {0x2593, 0x2593, "%"}, {0x25A0, 0x25A0, "#"},  {0x25B6, 0x25B6, ">"},
+        {0x25C0, 0x25C0, "<"}, {0x25C6, 0x25C6, "*"}, {0x25CB, 0x25CB, "o"},  {0x25CF, 0x25CF, "*"}};
     for (size_t i = 0; i < COUNT_OF(STAND_INS); i++)
         if (code >= STAND_INS[i].first && code <= STAND_INS[i].last) return STAND_INS[i].ascii;
     return NULL;
@@ -65,21 +76,24 @@ static void print_character(FILE *stream, uint32_t code, bool unicode) {
 }
 
 static void print_line(FILE *stream, const Line *line, bool coloured, bool unicode) {
-    Style style = STYLE_PLAIN;
+    Cell pen = {0};
     for (size_t i = 0; i < line->count; i++) {
-        if (coloured && line->cells[i].style != style) {
-            style = line->cells[i].style;
-            fprintf(stream, "\033[%sm", ESCAPES[style]);
+        Cell cell = line->cells[i];
+        if (coloured && (cell.style != pen.style || cell.ink != pen.ink || cell.paper != pen.paper)) {
+            pen = cell;
+            fprintf(stream, "\033[%sm", ESCAPES[pen.style]);
+            if (pen.ink) fprintf(stream, "\033[38;5;%dm", pen.ink);
+            if (pen.paper) fprintf(stream, "\033[48;5;%dm", pen.paper);
         }
-        print_character(stream, line->cells[i].code, unicode);
+        print_character(stream, cell.code, unicode);
     }
-    fputs(style == STYLE_PLAIN ? "\n" : "\033[0m\n", stream);
+    fputs(pen.style == STYLE_PLAIN ? "\n" : "\033[0m\n", stream);
 }
 
 void console_print(FILE *stream, Page *page) {
-    bool unicode = strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
     console_activity(NULL);
-    for (size_t i = 0; i < page->count; i++) print_line(stream, &page->lines[i], page->coloured, unicode);
+    for (size_t i = 0; i < page->count; i++)
+        print_line(stream, &page->lines[i], page->coloured, page->unicode);
     fflush(stream);
     page_clear(page);
 }

@@ -9,7 +9,7 @@
 enum { TAB_STOP = 4 };
 
 static void add_cell(Line *line, Style style, uint32_t code) {
-    *ARRAY_PUSH(line->cells, line->count) = (Cell){code, style};
+    *ARRAY_PUSH(line->cells, line->count) = (Cell){code, style, 0, 0};
 }
 
 // The C1 controls, and the marks that reorder text.
@@ -47,12 +47,16 @@ void line_repeat(Line *line, Style style, const char *text, int times) {
     while (times-- > 0) line_add(line, style, text);
 }
 
+void line_paint(Line *line, uint32_t code, uint8_t ink, uint8_t paper) {
+    *ARRAY_PUSH(line->cells, line->count) = (Cell){code, STYLE_PAINT, ink, paper};
+}
+
 void line_pad(Line *line, int width) {
     line_repeat(line, STYLE_PLAIN, " ", width - line_width(line));
 }
 
 void line_join(Line *line, const Line *more) {
-    for (size_t i = 0; i < more->count; i++) add_cell(line, more->cells[i].style, more->cells[i].code);
+    for (size_t i = 0; i < more->count; i++) *ARRAY_PUSH(line->cells, line->count) = more->cells[i];
 }
 
 static int cell_width(Cell cell) {
@@ -66,13 +70,23 @@ int line_width(const Line *line) {
     return width;
 }
 
+void line_crop(Line *line, int width) {
+    size_t kept = 0;
+    while (kept < line->count && (width -= cell_width(line->cells[kept])) >= 0) kept++;
+    line->count = kept;
+}
+
 void line_free(Line *line) {
     free(line->cells);
     *line = (Line){0};
 }
 
+static bool is_invisible(Cell cell) {
+    return cell.code == ' ' && !cell.paper && cell.style != STYLE_SELECTED;
+}
+
 void page_add(Page *page, Line *line) {
-    while (line->count && line->cells[line->count - 1].code == ' ') line->count--;
+    while (line->count && is_invisible(line->cells[line->count - 1])) line->count--;
     *ARRAY_PUSH(page->lines, page->count) = *line;
     *line = (Line){0};
 }
@@ -134,5 +148,5 @@ void page_clear(Page *page) {
     for (size_t i = 0; i < page->count; i++) line_free(&page->lines[i]);
     free(page->lines);
     page->lines = NULL;
-    page->count = 0;
+    page->count = page->anchor = 0;
 }

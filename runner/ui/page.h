@@ -20,11 +20,14 @@ typedef enum {
     STYLE_BAD,
     STYLE_WARNING,
     STYLE_ACCENT,
+    STYLE_SELECTED, // reverse video, which needs no colour
+    STYLE_PAINT,    // the cell's own colours
 } Style;
 
 typedef struct {
     uint32_t code;
-    Style style;
+    uint8_t style;
+    uint8_t ink, paper; // for STYLE_PAINT: xterm's colours 16 to 255, or 0 for the terminal's own
 } Cell;
 
 // Starts as {0}.
@@ -37,14 +40,20 @@ typedef struct {
     Line *lines;
     size_t count;
     int width;
+    int height;    // what a picture should fit in; 0 for no limit
+    size_t anchor; // the line, from 1, that a screen should keep in view; 0 for none
     bool coloured; // without colour, code keeps its backticks
+    bool paints;   // there are 256 colours, so line_paint may be used
+    bool unicode;  // otherwise what has no stand-in in console_ascii should be avoided
 } Page;
 
 void line_add(Line *line, Style style, const char *text);
 void line_format(Line *line, Style style, const char *format, ...) PRINTF_LIKE(3);
 void line_repeat(Line *line, Style style, const char *text, int times);
+void line_paint(Line *line, uint32_t code, uint8_t ink, uint8_t paper);
 void line_pad(Line *line, int width); // with spaces, up to that column
 void line_join(Line *line, const Line *more);
+void line_crop(Line *line, int width); // to at most that many columns
 int line_width(const Line *line);
 void line_free(Line *line);
 

@@ -101,7 +101,8 @@ void call_trace_install(void *object) {
     trace.installed = true;
 }
 
-void call_trace_begin(void) {
+void call_trace_begin(const json_t *request) {
+    (void)request;
     trace.call_count = 0;
 }
 

@@ -6,5 +6,5 @@
 
 // Diverts the loaded object's imports. One object in a process can be traced.
 void call_trace_install(void *object);
-void call_trace_begin(void);
+void call_trace_begin(const json_t *request);
 json_t *call_trace_end(void); // an observation with only a `trace`; NULL if nothing is traced

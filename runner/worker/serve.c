@@ -152,8 +152,8 @@ static json_t *serve_call(Server *server) {
     AUTO_FREE void **arguments = alloc_zeroed(server->buffer_count, sizeof *arguments);
     for (size_t i = 0; i < server->buffer_count; i++) arguments[i] = buffer_argument(&server->buffers[i]);
     json_auto_t *reply = json_object();
-    if (runtime->sim) runtime->sim->begin();
-    call_trace_begin();
+    if (runtime->sim) runtime->sim->begin(json_object_get(server->request, "watch"));
+    call_trace_begin(server->request);
     if (timed) stopwatch_start(&server->stopwatch);
     if (runtime->bare) runtime->cudaProfilerStart();
     call(arguments, note_exception);
@@ -179,7 +179,7 @@ static json_t *serve_fetch(Server *server) {
 
 static json_t *serve_main(Server *server) {
     int (*program)(int, char **, char **) = dlsym(server->objects[0], "main");
-    if (server->runtime.sim) server->runtime.sim->begin();
+    if (server->runtime.sim) server->runtime.sim->begin(json_object_get(server->request, "watch"));
     int status = program(1, (char *[]){"program", NULL}, environ);
     // A program may return without waiting, and so without hearing that a kernel has failed.
     json_auto_t *failure = json_object();

@@ -39,7 +39,8 @@ static void settle(Runtime *runtime) {
     cudaGetLastError();
 }
 
-static void begin(void) {
+static void begin(const json_t *watch) {
+    (void)watch;
     LOCK(runtime);
     settle(runtime);
     findings_clear(runtime->findings);
