@@ -1,0 +1,13 @@
+// Reports as the workspace's history keeps them.
+#pragma once
+
+#include "judge/report.h"
+#include "workspace/workspace.h"
+
+// An untouched starter is no attempt, and is not recorded.
+bool attempt_log_record(Workspace *workspace, const char *key, const Report *report, Error *error);
+
+// Gives an empty report the card, the medal and the races of one line of history, as far as they are sound.
+void attempt_log_restore_races(const json_t *attempt, Report *report);
+json_t *attempt_log_entry(const Report *report);
+bool attempt_log_is_of(const json_t *attempt, const char *source);
