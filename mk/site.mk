@@ -1,0 +1,1 @@
+$(BUILD)/cudalab $(BUILD)/unit-tests: $(call objects,runner/site)

@@ -1,0 +1,32 @@
+// The site file: a machine's defaults and limits, kept by whoever installed cudalab for a class.
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+// A string is NULL and a number 0 unless the file sets it. Paths are absolute.
+typedef struct {
+    char *path;    // of the file; NULL if there is none
+    char *problem; // why it was refused, in which case nothing is set
+    char *course, *class_folder, *backend, *nvcc;
+    double timeout, max_timeout;
+    long worker_memory_mb;
+    long compiles; // at once, on the whole machine
+    char *queue_folder;
+    double lease_seconds; // how long a suspended process keeps its turn
+    double turn_seconds;  // the longest hold on a card
+    char *shared_cache;
+    Strings instructors; // accounts that may own the shared cache
+    Strings launcher;    // put before a worker's command line
+    bool launch_simulator;
+} Site;
+
+// This machine's, read at the first call and the same from then on. Never NULL.
+const Site *site_get(void);
+bool site_check(Error *error); // false if the file was refused
+
+// `path` is for messages and for relative paths. Free the site even after a failure.
+bool site_parse(Site *site, const char *path, const char *text, Error *error);
+void site_free(Site *site);
+// Where a site file is looked for, first to last.
+Strings site_places(void);
