@@ -1,6 +1,207 @@
+// `cudalab explain`: the workbook's pictures, printed once.
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/fields.h"
 #include "cli/commands.h"
+#include "ui/console.h"
+#include "ui/picture.h"
+#include "ui/table.h"
+
+// The same inputs every time, so that `--step 5` carries on from `--step 4`.
+enum { USUAL_SEED = 1 };
+enum { NARROWEST = 40, WIDEST = 240 };
+
+typedef struct {
+    Inquiry inquiry;
+    json_t **evidence; // in the order of PICTURES; NULL until it is gathered
+    size_t count;
+    Error *error;
+} Gallery;
+
+static bool read_focus(const Options *options, Focus *focus, Error *error) {
+    *focus = FOCUS_UNCHOSEN;
+    const struct {
+        Option option;
+        int least, *value;
+    } NUMBERS[] = {{OPTION_LAUNCH, 1, &focus->launch},
+                   {OPTION_BLOCK, 0, &focus->block},
+                   {OPTION_WARP, 0, &focus->warp},
+                   {OPTION_LINE, 1, &focus->line},
+                   {OPTION_STEP, 1, &focus->step}};
+    for (size_t i = 0; i < COUNT_OF(NUMBERS); i++) {
+        long long value = FOCUS_ANY;
+        if (!options_read_whole(options, NUMBERS[i].option, NUMBERS[i].least, INT_MAX, &value, error))
+            return false;
+        *NUMBERS[i].value = (int)value;
+    }
+    return focus->step == FOCUS_ANY || options->given[OPTION_VIEW] ||
+           error_usage(error, "--step needs --view, since each picture counts its own steps");
+}
+
+static char *list_names(bool only_images) {
+    Text names = {0};
+    for (const Picture *const *picture = PICTURES; *picture; picture++)
+        if (!only_images || (*picture)->save_png)
+            text_format(&names, "%s%s", names.length ? ", " : "", (*picture)->name);
+    return text_take(&names);
+}
+
+// Leaves *index alone if no view is asked for.
+static bool find_view(const Options *options, int *index, Error *error) {
+    const char *name = options->given[OPTION_VIEW];
+    bool wants_image = options->given[OPTION_PNG];
+    if (!name) return true;
+    AUTO_FREE char *all = list_names(false), *images = list_names(true);
+    for (*index = 0; PICTURES[*index]; ++*index)
+        if (strcmp(PICTURES[*index]->name, name) == 0)
+            return !wants_image || PICTURES[*index]->save_png ||
+                   error_usage(error, "'%s' is drawn in text. These can be saved with --png: %s", name,
+                               images);
+    return error_usage(error, "there is no view named '%s'. There are: %s", name, all);
+}
+
+// NULL sets the error.
+static const json_t *evidence_for(Gallery *gallery, size_t index) {
+    size_t first = 0;
+    while (PICTURES[first]->gather != PICTURES[index]->gather) first++;
+    json_t **evidence = &gallery->evidence[first];
+    if (!*evidence) *evidence = PICTURES[first]->gather(&gallery->inquiry, gallery->error);
+    if (!field_flag(*evidence, "wrong_focus")) return *evidence;
+    error_usage(gallery->error, "%s", field_string(*evidence, "absent"));
+    return NULL;
+}
+
+// Pictures, unlike prose, gain from all of a wide terminal.
+static Page wide_page(void) {
+    Page page = console_page(stdout);
+    struct winsize size = {0};
+    const char *columns = getenv("COLUMNS");
+    long width = columns ? strtol(columns, NULL, 10) : 0;
+    if (width <= 0 && ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0) width = size.ws_col;
+    if (width > 0) page.width = width < NARROWEST ? NARROWEST : width > WIDEST ? WIDEST : (int)width;
+    return page;
+}
+
+static void print_picture(const Gallery *gallery, const Picture *picture, const json_t *evidence) {
+    Page page = wide_page();
+    picture->draw(&page, evidence, &gallery->inquiry.focus);
+    console_print(stdout, &page);
+}
+
+static Exit print_absence(const char *why) {
+    Page page = console_page(stdout);
+    page_say(&page, 0, STYLE_PLAIN, "%s", why);
+    console_print(stdout, &page);
+    return EXIT_NOT_PASSED;
+}
+
+static Exit show_view(Gallery *gallery, size_t index, const char *image_path) {
+    const json_t *evidence = evidence_for(gallery, index);
+    if (!evidence) return EXIT_FAULT;
+    if (field_string(evidence, "absent")) return print_absence(field_string(evidence, "absent"));
+    if (!image_path) {
+        print_picture(gallery, PICTURES[index], evidence);
+        return EXIT_PASSED;
+    }
+    if (!PICTURES[index]->save_png(evidence, &gallery->inquiry.focus, image_path, gallery->error))
+        return EXIT_FAULT;
+    Page page = console_page(stdout);
+    page_path(&page, "Saved ", image_path);
+    console_print(stdout, &page);
+    return EXIT_PASSED;
+}
+
+// The last picture that can be saved is the result itself, where the exercise has one to look at.
+static Exit save_best_image(Gallery *gallery, const char *path) {
+    size_t chosen = 0;
+    for (size_t i = gallery->count; i-- > 0;) {
+        if (!PICTURES[i]->save_png) continue;
+        const json_t *evidence = evidence_for(gallery, chosen = i);
+        if (!evidence) return EXIT_FAULT;
+        if (!field_string(evidence, "absent")) break;
+    }
+    return show_view(gallery, chosen, path);
+}
+
+static void print_rule(const char *name, bool follows_another) {
+    Page page = wide_page();
+    Line line = {0};
+    if (follows_another) page_add(&page, &line);
+    line_add(&line, STYLE_QUIET, "── ");
+    line_add(&line, STYLE_HEADING, name);
+    line_add(&line, STYLE_QUIET, " ");
+    line_repeat(&line, STYLE_QUIET, "─", page.width - line_width(&line));
+    page_add(&page, &line);
+    console_print(stdout, &page);
+}
+
+static void print_others(const Gallery *gallery, const bool *passed_over) {
+    Page page = console_page(stdout);
+    Table table = {0};
+    for (size_t i = 0; i < gallery->count; i++) {
+        if (!passed_over[i]) continue;
+        table_row(&table);
+        table_text(&table, STYLE_CODE, "%s", PICTURES[i]->name);
+        table_text(&table, STYLE_PLAIN, "%s", PICTURES[i]->summary);
+    }
+    page_add(&page, &(Line){0});
+    page_say(&page, 0, STYLE_STRONG,
+             "More, with `cudalab explain %s --view NAME`:", gallery->inquiry.exercise->id);
+    table_draw(&table, &page, 2);
+    console_print(stdout, &page);
+}
+
+static Exit show_telling(Gallery *gallery) {
+    AUTO_FREE bool *passed_over = alloc_zeroed(gallery->count, sizeof *passed_over);
+    const char *first_absence = NULL;
+    bool any_drawn = false, any_present = false;
+    for (size_t i = 0; i < gallery->count; i++)
+        if (PICTURES[i]->is_telling && !evidence_for(gallery, i)) return EXIT_FAULT;
+    for (size_t i = 0; i < gallery->count; i++) {
+        const json_t *evidence = PICTURES[i]->is_telling ? evidence_for(gallery, i) : NULL;
+        const char *absence = field_string(evidence, "absent");
+        if (!first_absence) first_absence = absence;
+        any_present |= evidence && !absence;
+        passed_over[i] = !absence && !(evidence && PICTURES[i]->is_telling(evidence));
+        if (absence || passed_over[i]) continue;
+        print_rule(PICTURES[i]->name, any_drawn);
+        print_picture(gallery, PICTURES[i], evidence);
+        any_drawn = true;
+    }
+    if (!any_present && first_absence) return print_absence(first_absence);
+    if (!any_drawn) print_absence("Nothing stands out in this answer.");
+    print_others(gallery, passed_over);
+    return EXIT_PASSED;
+}
+
+static Exit show(Context *context, Inquiry inquiry, int view) {
+    Gallery gallery = {inquiry, .error = &context->error};
+    while (PICTURES[gallery.count]) gallery.count++;
+    gallery.evidence = alloc_zeroed(gallery.count, sizeof *gallery.evidence);
+    const char *image_path = context->options.given[OPTION_PNG];
+    Exit status = view >= 0    ? show_view(&gallery, view, image_path)
+                  : image_path ? save_best_image(&gallery, image_path)
+                               : show_telling(&gallery);
+    for (size_t i = 0; i < gallery.count; i++) json_decref(gallery.evidence[i]);
+    free(gallery.evidence);
+    return status;
+}
 
 Exit command_explain(Context *context) {
-    error_set(&context->error, "this command is not written yet");
-    return EXIT_FAULT;
+    const Options *options = &context->options;
+    Focus focus;
+    int view = -1;
+    if (!read_focus(options, &focus, &context->error) || !find_view(options, &view, &context->error))
+        return EXIT_USAGE;
+    const Exercise *exercise = context_exercise_to_run(context);
+    AUTO_FREE char *path = exercise ? context_answer_path(context, exercise) : NULL;
+    AUTO_FREE char *source = path ? context_read_source(context, path) : NULL;
+    if (!source || !context_open_lab(context)) return EXIT_FAULT;
+    Submission submission = context_submission(context, path, source);
+    if (!options->given[OPTION_SEED]) submission.seed = USUAL_SEED;
+    Workspace *workspace = options->given[OPTION_FILE] ? NULL : &context->workspace;
+    return show(context, (Inquiry){&submission, context->course, exercise, workspace, focus}, view);
 }

@@ -1,5 +1,7 @@
 #include "ui/picture.h"
 
+#include "base/utf8.h"
+
 extern const Picture PICTURE_OUTPUT, PICTURE_RESULT, PICTURE_COUNTS, PICTURE_LANES, PICTURE_STEPS,
     PICTURE_PTX, PICTURE_TIMELINE, PICTURE_TIMING, PICTURE_ROOFLINE, PICTURE_HISTORY;
 
@@ -14,3 +16,24 @@ const Picture *const PICTURES[] = {&PICTURE_OUTPUT,
                                    &PICTURE_ROOFLINE,
                                    &PICTURE_HISTORY,
                                    NULL};
+
+static json_t *explain_absence(bool wrong_focus, const char *format, va_list arguments) {
+    AUTO_FREE char *why = alloc_vformat(format, arguments);
+    return json_pack("{sosb}", "absent", utf8_json(why), "wrong_focus", wrong_focus);
+}
+
+json_t *picture_absent(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    json_t *evidence = explain_absence(false, format, arguments);
+    va_end(arguments);
+    return evidence;
+}
+
+json_t *picture_refusal(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    json_t *evidence = explain_absence(true, format, arguments);
+    va_end(arguments);
+    return evidence;
+}

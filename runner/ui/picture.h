@@ -58,3 +58,8 @@ typedef struct {
 
 // In the order in which they are offered, until NULL.
 extern const Picture *const PICTURES[];
+
+// Evidence of nothing to show. A refusal also has "wrong_focus": true. It says that the focus names what does
+// not exist, and lists what does; a screen should forget its focus and gather again.
+json_t *picture_absent(const char *format, ...) PRINTF_LIKE(1);
+json_t *picture_refusal(const char *format, ...) PRINTF_LIKE(1);

@@ -1,0 +1,41 @@
+// Runs an answer in order to look at it, not to judge it: whatever it does, what could be seen is kept.
+// False means that the machine failed.
+#pragma once
+
+#include "judge/session.h"
+
+// Must not move once it is open.
+typedef struct {
+    const Submission *submission;
+    const Exercise *exercise;
+    char *obstacle;  // why the answer cannot run, as a sentence for the learner; NULL if it can
+    bool is_starter; // untouched; it runs all the same, since some starters have much to show
+    Backend backend; // BACKEND_SIM or BACKEND_GPU
+    Compile compile;
+    Cases cases;
+    Subject subject;
+    Session session;
+    // Of the latest run. `outcome.observation` may be NULL, as after a hang.
+    Outcome outcome;
+    json_t *reply;
+} Probe;
+
+// Only compiles, so `compile.build.object` is all there is. Close the probe even after a failure.
+bool probe_compile(Probe *probe, const Submission *submission, const Exercise *exercise, Error *error);
+// Compiles, and prepares the cases. `preferred` yields to --backend, to the exercise's needs and to the
+// machine; BACKEND_AUTO prefers the simulator.
+bool probe_open(Probe *probe, const Submission *submission, const Exercise *exercise, Backend preferred,
+                Error *error);
+void probe_close(Probe *probe);
+
+// The rest are for an open probe without an obstacle.
+const Case *probe_observed_case(const Probe *probe); // the largest that the lesson's rules see
+// The smallest case with a wrong result or a mistake, as `check` finds it; NULL if there is none.
+bool probe_find_failure(Probe *probe, const Case **failed, Error *error);
+// Calls solve once in a new worker. Takes the reference to `fields`, which are added to the request and may
+// be NULL.
+bool probe_run(Probe *probe, const Case *tried, json_t *fields, Error *error);
+// An argument as that run left it. The caller frees numbers->data, which is NULL if a crash has lost it.
+bool probe_fetch(Probe *probe, size_t argument, Array *numbers, Error *error);
+// What went wrong in that run, as a sentence that the caller frees; NULL if nothing did.
+char *probe_trouble(const Probe *probe);
