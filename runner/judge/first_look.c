@@ -46,3 +46,15 @@ bool first_look(const Submission *submission, const Exercise *exercise, const Ca
     error_clear(&unheard);
     return ran && report->findings.count && report->findings.items[0].kind == FINDING_WRONG_RESULT;
 }
+
+bool first_look_objects(const Submission *submission, const Exercise *exercise, Report *look) {
+    *look = (Report){0};
+    Cases cases = {0};
+    Error unheard = {0};
+    bool objects = first_look_suits(exercise, submission->source) &&
+                   cases_prepare(&cases, exercise, submission->seed, false, &unheard) &&
+                   first_look(submission, exercise, &cases, look);
+    cases_free(&cases);
+    error_clear(&unheard);
+    return objects;
+}
