@@ -1,0 +1,293 @@
+#include "classroom/classroom.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <linux/posix_acl.h>
+#include <linux/posix_acl_xattr.h>
+#include <pwd.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/random.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "base/fields.h"
+#include "base/file.h"
+#include "base/utf8.h"
+
+static const char *const BOX_NAMES[BOX_COUNT] = {"attempts", "submissions"};
+static const char DESCRIPTION[] = "class.json", LABEL_START[] = "\n// cudalab ";
+static const mode_t BOX_MODE = S_ISVTX | 0733, DEPOSIT_MODE = 0440;
+enum { JSON_LIMIT = 16 << 20 };
+
+char *classroom_random_name(void) {
+    unsigned long long bits[2];
+    if (getrandom(bits, sizeof bits, 0) != sizeof bits) abort();
+    return alloc_format("%016llx%016llx", bits[0], bits[1]);
+}
+
+char *classroom_account_name(uid_t uid) {
+    struct passwd entry, *found = NULL;
+    char strings[4096];
+    getpwuid_r(uid, &entry, strings, sizeof strings, &found);
+    return found ? alloc_string(found->pw_name) : alloc_format("uid %u", uid);
+}
+
+bool classroom_name_is_sound(const char *name) {
+    size_t length = 0;
+    for (const char *at = name; *at; length++) {
+        uint32_t code = utf8_next(&at);
+        bool turns_text = (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+        if (code < ' ' || (code >= 0x7F && code < 0xA0) || code == UTF8_REPLACEMENT || turns_text)
+            return false;
+    }
+    return name[strspn(name, " ")] && length <= CLASSROOM_NAME_LIMIT;
+}
+
+json_t *classroom_read_json(const char *path, Error *error) {
+    AUTO_TEXT Text text = {0};
+    if (!file_read(path, JSON_LIMIT, &text, error)) return NULL;
+    size_t mark = string_starts_with(text_view(&text), "\xEF\xBB\xBF") ? 3 : 0;
+    json_auto_t *value = json_loads(text_view(&text) + mark, 0, NULL);
+    json_int_t version = field_integer(value, "version");
+    if (version == CLASSROOM_FORMAT) return json_incref(value);
+    if (version > CLASSROOM_FORMAT)
+        error_set(
+            error,
+            "%s was written by a later cudalab (format %lld; this one reads %d). It has been left as it "
+            "is. Update cudalab.",
+            path, version, CLASSROOM_FORMAT);
+    else
+        error_set(error, "%s is damaged", path);
+    return NULL;
+}
+
+bool classroom_write_json(const char *path, const json_t *value, Error *error) {
+    AUTO_FREE char *json = json_dumps(value, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    if (!json) return error_set(error, "cannot write %s: a name in it is not valid UTF-8", path);
+    AUTO_FREE char *text = alloc_format("%s\n", json);
+    return file_replace(path, text, strlen(text), error);
+}
+
+char *classroom_box_path(const Classroom *classroom, Box box) {
+    return path_join(classroom->path, BOX_NAMES[box]);
+}
+
+// The nearest folder, from this one upwards, whose mode has `value` in the bits of `mask`; or NULL.
+static char *find_above(const char *start, mode_t mask, mode_t value) {
+    char *folder = realpath(start, NULL);
+    for (struct stat status; folder && stat(folder, &status) == 0;) {
+        if ((status.st_mode & mask) == value) return folder;
+        AUTO_FREE char *child = folder;
+        folder = strcmp(child, "/") == 0 ? NULL : path_folder(child);
+    }
+    free(folder);
+    return NULL;
+}
+
+bool classroom_is_reachable(const char *folder) {
+    AUTO_FREE char *closed = find_above(folder, S_IXOTH, 0);
+    return !closed;
+}
+
+// Files made in the box can then be read by their owner and by us, whatever the maker's umask and group.
+static bool grant_by_list(const char *box) {
+    struct {
+        struct posix_acl_xattr_header header;
+        struct posix_acl_xattr_entry entries[5];
+    } list = {{POSIX_ACL_XATTR_VERSION},
+              {{ACL_USER_OBJ, ACL_READ | ACL_WRITE, ACL_UNDEFINED_ID},
+               {ACL_USER, ACL_READ, geteuid()},
+               {ACL_GROUP_OBJ, 0, ACL_UNDEFINED_ID},
+               {ACL_MASK, ACL_READ, ACL_UNDEFINED_ID},
+               {ACL_OTHER, 0, ACL_UNDEFINED_ID}}};
+    removexattr(box, "system.posix_acl_access"); // inherited entries could let a classmate list the box
+    return setxattr(box, "system.posix_acl_default", &list, sizeof list, 0) == 0;
+}
+
+static bool has_private_group(void) {
+    const struct group *group = getgrgid(getegid());
+    if (!group) return getegid() == geteuid();
+    AUTO_FREE char *login = classroom_account_name(geteuid());
+    for (char **member = group->gr_mem; *member; member++)
+        if (strcmp(*member, login) != 0) return false;
+    return strcmp(group->gr_name, login) == 0;
+}
+
+// For file systems without POSIX ACLs, such as NFS 4: files made in the box join a group that is ours alone.
+static bool grant_by_group(const char *box) {
+    struct stat status;
+    return has_private_group() && chown(box, -1, getegid()) == 0 && chmod(box, S_ISGID | BOX_MODE) == 0 &&
+           stat(box, &status) == 0 && (status.st_mode & 07777) == (S_ISGID | BOX_MODE);
+}
+
+static bool make_box(const char *box, Error *error) {
+    if (mkdir(box, 0700) != 0) return error_errno(error, "cannot create the folder %s", box);
+    if (grant_by_list(box) ? chmod(box, BOX_MODE) == 0 : grant_by_group(box)) return true;
+    return error_set(error,
+                     "cannot keep learners' work private in %s. That takes either a file system with POSIX "
+                     "ACLs (ext4, XFS, Btrfs, tmpfs), or one with Unix permissions and a primary group that "
+                     "is yours alone. Choose a folder on another file system.",
+                     box);
+}
+
+static bool furnish(const char *path, const json_t *description, Error *error) {
+    for (Box box = 0; box < BOX_COUNT; box++) {
+        AUTO_FREE char *box_path = path_join(path, BOX_NAMES[box]);
+        if (!make_box(box_path, error)) return false;
+    }
+    AUTO_FREE char *file = path_join(path, DESCRIPTION);
+    return classroom_write_json(file, description, error) &&
+           ((chmod(file, 0644) == 0 && chmod(path, 0755) == 0) ||
+            error_errno(error, "cannot set the permissions of %s", path));
+}
+
+static void unfurnish(const char *path, bool made) {
+    for (Box box = 0; box < BOX_COUNT; box++) {
+        AUTO_FREE char *box_path = path_join(path, BOX_NAMES[box]);
+        rmdir(box_path);
+    }
+    if (made) rmdir(path);
+}
+
+static bool check_surroundings(const char *parent, Strings *warnings, Error *error) {
+    AUTO_FREE char *open = find_above(parent, S_IWOTH | S_ISVTX, S_IWOTH),
+                   *shared = find_above(parent, S_IWGRP | S_ISVTX, S_IWGRP),
+                   *closed = find_above(parent, S_IXOTH, 0);
+    if (open)
+        return error_usage(error,
+                           "anyone can rename what is in %s, and so could swap the class's folder for their "
+                           "own. Choose another place, or `chmod +t` that folder.",
+                           open);
+    if (shared)
+        strings_adopt(warnings, alloc_format("The group of %s can rename what is in it. Make sure that no "
+                                             "learner is in that group.",
+                                             shared));
+    if (closed)
+        strings_adopt(warnings, alloc_format("Other accounts may be unable to reach the class, because %s is "
+                                             "closed to them. `chmod o+x` lets them pass through it.",
+                                             closed));
+    return true;
+}
+
+static bool is_ours_and_empty(const char *path) {
+    DIR *folder = opendir(path);
+    if (!folder) return false;
+    size_t entries = 0;
+    while (readdir(folder)) entries++;
+    closedir(folder);
+    struct stat status;
+    return stat(path, &status) == 0 && status.st_uid == geteuid() && entries <= 2; // . and ..
+}
+
+bool classroom_create(const char *path, const char *title, const char *course, const char *track,
+                      Strings *warnings, Error *error) {
+    AUTO_FREE char *parent = path_folder(path), *id = classroom_random_name();
+    json_auto_t *description = json_pack("{sisssoss*ss*}", "version", CLASSROOM_FORMAT, "id", id, "title",
+                                         utf8_json(title), "course", course, "track", track);
+    if (!description) return error_usage(error, "the course's path is not valid UTF-8");
+    mode_t mask = umask(022); // learners must be able to pass through the folders that we make
+    bool ok = file_make_folders(parent, error) && check_surroundings(parent, warnings, error);
+    umask(mask);
+    if (!ok) return false;
+    bool made = mkdir(path, 0700) == 0;
+    if (!made && errno != EEXIST) return error_errno(error, "cannot create the folder %s", path);
+    if (!made && !is_ours_and_empty(path))
+        return error_usage(error, "%s already exists. A class needs a new folder, or an empty one of yours.",
+                           path);
+    if (furnish(path, description, error)) return true;
+    unfurnish(path, made);
+    return false;
+}
+
+static bool check_part(const Classroom *classroom, const char *path, mode_t mask, mode_t wanted,
+                       const char *remedy, Error *error) {
+    struct stat status;
+    if (lstat(path, &status) != 0) return error_errno(error, "cannot open %s", path);
+    if (status.st_uid != classroom->instructor)
+        return error_set(error, "%s does not belong to the owner of the class's folder", path);
+    return (status.st_mode & mask) == wanted ||
+           error_set(error,
+                     "the permissions of %s no longer protect the class's work. Its owner can mend that with "
+                     "`chmod %s`.",
+                     path, remedy);
+}
+
+static bool check_permissions(const Classroom *classroom, const char *file, Error *error) {
+    bool ok = check_part(classroom, classroom->path, S_IFMT | 022, S_IFDIR, "755", error) &&
+              check_part(classroom, file, S_IFMT | 022, S_IFREG, "644", error);
+    for (Box box = 0; ok && box < BOX_COUNT; box++) {
+        AUTO_FREE char *path = classroom_box_path(classroom, box);
+        ok = check_part(classroom, path, S_IFMT | S_ISVTX | 044, S_IFDIR | S_ISVTX, "1733", error);
+    }
+    return ok;
+}
+
+bool classroom_open(Classroom *classroom, const char *path, Error *error) {
+    *classroom = (Classroom){.path = realpath(path, NULL)};
+    struct stat status;
+    if (!classroom->path || stat(classroom->path, &status) != 0)
+        return error_usage(error, "cannot open the class's folder %s: %s", path, strerror(errno));
+    classroom->instructor = status.st_uid;
+    AUTO_FREE char *file = path_join(classroom->path, DESCRIPTION);
+    if (!file_exists(file) && errno != EACCES)
+        return error_usage(
+            error, "%s is not a class's folder. An instructor makes one with `cudalab class new`.", path);
+    json_t *description = classroom->description = classroom_read_json(file, error);
+    if (!description) return false;
+    classroom->id = field_string(description, "id");
+    classroom->title = field_string(description, "title");
+    classroom->course = field_string(description, "course");
+    classroom->track = field_string(description, "track");
+    if (!classroom->id || !classroom->title) return error_set(error, "%s is damaged", file);
+    return check_permissions(classroom, file, error);
+}
+
+void classroom_free(Classroom *classroom) {
+    free(classroom->path);
+    json_decref(classroom->description);
+    *classroom = (Classroom){0};
+}
+
+// The group's read bit must stand for the instructor. In a box that has lost its ACL, it would stand for
+// the learner's own group, which the whole class may share.
+static bool share_with_instructor(int fd, const char *box, Error *error) {
+    struct stat status;
+    if (fgetxattr(fd, "system.posix_acl_access", NULL, 0) <= 0 &&
+        !(stat(box, &status) == 0 && status.st_mode & S_ISGID))
+        return error_set(error,
+                         "%s can no longer keep work private: it has lost its ACL, as a copy does. The "
+                         "instructor needs to make a new one with `cudalab class new`.",
+                         box);
+    return fchmod(fd, DEPOSIT_MODE) == 0 || error_errno(error, "cannot write in %s", box);
+}
+
+bool classroom_deposit(const Classroom *classroom, Box box, const char *file, const char *body, json_t *label,
+                       struct stat *received, Error *error) {
+    json_auto_t *ties =
+        json_pack("{sissss}", "version", CLASSROOM_FORMAT, "class", classroom->id, "file", file);
+    json_object_update(label, ties);
+    AUTO_FREE char *line = json_dumps(label, JSON_COMPACT), *folder = classroom_box_path(classroom, box);
+    AUTO_FREE char *random = classroom_random_name(), *draft = alloc_format("%s/.%s", folder, random);
+    AUTO_FREE char *path = path_join(folder, file);
+    int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0) return error_errno(error, "cannot write in %s", folder);
+    bool shared = share_with_instructor(fd, folder, error);
+    bool written =
+        shared && dprintf(fd, "%s%s%s\n", body, LABEL_START, line) > 0 && (!received || fsync(fd) == 0);
+    if (close(fd) == 0 && written && rename(draft, path) == 0 && (!received || stat(path, received) == 0))
+        return true;
+    if (shared) error_errno(error, "cannot write in %s", folder);
+    unlink(draft);
+    return false;
+}
+
+json_t *classroom_take_label(char *content) {
+    char *last = NULL;
+    for (char *at = content; (at = strstr(at, LABEL_START)); at++) last = at;
+    if (!last) return NULL;
+    *last = '\0';
+    return json_loads(last + strlen(LABEL_START), 0, NULL);
+}
