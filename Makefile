@@ -17,7 +17,7 @@ sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(call sources,$(1)))
 
 BASE_OBJECTS := $(call objects,runner/base)
-RUNNER_OBJECTS := $(call objects,$(addprefix runner/,ui classroom judge course workspace toolchain worker))
+RUNNER_OBJECTS := $(call objects,$(addprefix runner/,ui classroom judge course workspace toolchain worker site))
 SIM_OBJECTS := $(call objects,runner/sim)
 
 .PHONY: all clean

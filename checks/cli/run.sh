@@ -23,7 +23,7 @@ BUILT=$(realpath "$1")
 # The tests' homes are empty, so tell them of a toolkit that `make` put in the real one.
 own_nvcc=${XDG_DATA_HOME:-$HOME/.local/share}/cudalab/toolkit/bin/nvcc
 [ ! -x "$own_nvcc" ] || export CUDALAB_NVCC=${CUDALAB_NVCC:-$own_nvcc}
-export BUILT XDG_CACHE_HOME=${XDG_CACHE_HOME:-$HOME/.cache} LC_ALL=C.UTF-8 CUDA_VISIBLE_DEVICES=''
+export BUILT XDG_CACHE_HOME=${XDG_CACHE_HOME:-$HOME/.cache} LC_ALL=C.UTF-8 CUDA_VISIBLE_DEVICES='' CUDALAB_SITE=none
 unset CUDALAB_WORKSPACE XDG_DATA_HOME MAKEFLAGS MAKELEVEL
 
 grep -o '^test_[a-z0-9_]*' checks/cli/*_test.sh | grep -e "${3:-}" | xargs -P "$2" -n 1 "$0" --one | awk -f checks/tally.awk

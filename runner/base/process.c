@@ -39,7 +39,8 @@ static void become(const char *program, const Command *command, char *const *env
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     signal(SIGPIPE, SIG_DFL);
-    streams[0] = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    streams[0] = command->channel_is_input ? streams[3] : open("/dev/null", O_RDONLY | O_CLOEXEC);
+    if (command->channel_is_input) streams[3] = -1;
     // First move them all clear of 0 to 3, where one dup2 could overwrite another's source.
     for (int fd = 0; fd < 4; fd++) streams[fd] = fcntl(streams[fd], F_DUPFD_CLOEXEC, 4);
     for (int fd = 0; fd < 4; fd++)
@@ -149,7 +150,7 @@ bool process_run(const Command *command, double seconds, Text *output, int *stat
     return true;
 }
 
-bool process_run_on_terminal(char *const *argv, Error *error) {
+bool process_run_on_terminal(char *const *argv, int *status, Error *error) {
     pid_t pid = fork();
     if (pid < 0) return error_errno(error, "cannot start %s", argv[0]);
     if (pid == 0) {
@@ -160,7 +161,8 @@ bool process_run_on_terminal(char *const *argv, Error *error) {
     }
     struct sigaction ours;
     sigaction(SIGINT, &(struct sigaction){.sa_handler = SIG_IGN}, &ours);
-    while (waitpid(pid, NULL, 0) < 0 && errno == EINTR) kill(pid, SIGHUP);
+    while (waitpid(pid, status, 0) < 0 && errno == EINTR)
+        if (task_caught_signal()) kill(pid, SIGHUP);
     sigaction(SIGINT, &ours, NULL);
     return true;
 }

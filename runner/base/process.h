@@ -13,6 +13,7 @@ typedef struct {
     const char *folder;             // NULL: ours
     const char *const *environment; // "NAME=value" overrides until NULL; may be NULL
     bool with_channel;              // a socket on descriptor 3, and stderr apart from stdout
+    bool channel_is_input;          // with_channel, but the socket is its stdin
 } Command;
 
 // Descriptors are -1 when absent or closed. The thread that starts a process must stop it.
@@ -31,7 +32,7 @@ size_t process_drain(int *fd, Text *kept, size_t keep);
 
 // Runs to the end, collecting stdout and stderr together. A non-zero status is no error here.
 bool process_run(const Command *command, double seconds, Text *output, int *status, Error *error);
-// Hands the terminal to an interactive program, Ctrl-C included, until it ends.
-bool process_run_on_terminal(char *const *argv, Error *error);
+// Hands the terminal to an interactive program, Ctrl-C included, until it ends. `status` may be NULL.
+bool process_run_on_terminal(char *const *argv, int *status, Error *error);
 // Kills any descendant that slipped out of its group, as a daemon does. For the end of the program.
 void process_kill_strays(void);

@@ -10,7 +10,6 @@
 #define INSPECTING (TAKES(FILE) | TAKES(SEED) | TAKES(TIMEOUT))
 #define FOCUSING (TAKES(LAUNCH) | TAKES(BLOCK) | TAKES(WARP) | TAKES(LINE) | TAKES(STEP))
 #define IN_CLASS (TAKES(CLASS) | TAKES(NAME))
-static const OptionSet ALWAYS = TAKES(COURSE) | TAKES(HELP) | TAKES(VERSION);
 
 // The first is what a bare `cudalab` does.
 static const CliCommand COMMANDS[] = {
@@ -38,7 +37,8 @@ static const CliCommand COMMANDS[] = {
      "run your answer under Nsight Compute or Nsight Systems", command_profile},
     {"doctor", "", 0, 0, 0, "test this machine's set-up, and say how to mend it", command_doctor},
     {"queue", "", 0, 0, TAKES(JSON), "show who holds this machine's GPUs, and who waits", command_queue},
-    {"completion", "SHELL", 1, 1, 0, "print the completion script for bash, zsh or fish", command_completion},
+    {"completion", "SHELL", 1, SIZE_MAX, 0, "print the completion script for bash, zsh or fish",
+     command_completion},
     {"submit", "[ID...]", 0, SIZE_MAX, IN_CLASS | TAKES(ALL), "hand your answers in to your class",
      command_submit},
     {"class join", "DIR", 1, 1, TAKES(NAME), "join the class whose folder that is", command_class_join},
@@ -90,7 +90,7 @@ const CliCommand *commands_select(Context *context) {
     const CliCommand *command = find(context);
     if (!command || context->options.given[OPTION_HELP]) return command;
     for (int i = 0; i < OPTION_COUNT; i++) {
-        if (!context->options.given[i] || (command->options | ALWAYS) >> i & 1) continue;
+        if (!context->options.given[i] || (command->options | COMMON_OPTIONS) >> i & 1) continue;
         error_usage(&context->error, "`cudalab %s` does not take --%s", command->name, OPTION_INFO[i].flag);
         return NULL;
     }
@@ -133,7 +133,7 @@ void commands_print_help(const CliCommand *command) {
         page_say(&page, 0, STYLE_STRONG, "Usage: cudalab COMMAND [OPTIONS]");
         page_say(&page, 0, STYLE_PLAIN, "Learn CUDA from the top down. Begin with `cudalab next`.");
         list_commands(&page);
-        list_options(&page, ALWAYS);
+        list_options(&page, COMMON_OPTIONS);
         page_blank(&page);
         page_say(&page, 0, STYLE_PLAIN,
                  "Without an ID, a command means the exercise that you last opened or checked. Exit "

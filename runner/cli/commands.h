@@ -3,11 +3,13 @@
 
 #include "cli/context.h"
 
+#define COMMON_OPTIONS (TAKES(COURSE) | TAKES(HELP) | TAKES(VERSION))
+
 typedef struct {
     const char *name; // one word or two
     const char *arguments;
     size_t least, most; // arguments
-    OptionSet options;  // besides those that every command takes
+    OptionSet options;  // besides the common ones
     const char *summary;
     Exit (*run)(Context *context);
 } CliCommand;

@@ -74,7 +74,7 @@ static Exit debug_by_hand(Context *context, const Strings *argv) {
              "thread 5` moves to another thread, `break 12 if i == 40` sets a stop, `continue` goes on, and "
              "`quit` leaves.");
     console_print(stdout, &page);
-    return process_run_on_terminal(argv->items, &context->error) ? EXIT_PASSED : EXIT_FAULT;
+    return process_run_on_terminal(argv->items, NULL, &context->error) ? EXIT_PASSED : EXIT_FAULT;
 }
 
 static Exit run_tool(Context *context, const Tool *tool, const Exercise *exercise,

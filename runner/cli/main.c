@@ -6,6 +6,7 @@
 #include "base/task.h"
 #include "base/utf8.h"
 #include "cli/commands.h"
+#include "site/site.h"
 #include "ui/console.h"
 #include "ui/json_view.h"
 #include "worker/worker.h"
@@ -17,9 +18,12 @@ static Exit dispatch(Context *context) {
     }
     const CliCommand *command = commands_select(context);
     if (!command) return EXIT_USAGE;
-    if (!context->options.given[OPTION_HELP]) return command->run(context);
-    commands_print_help(context->options.words.count ? command : NULL);
-    return EXIT_PASSED;
+    if (context->options.given[OPTION_HELP]) {
+        commands_print_help(context->options.words.count ? command : NULL);
+        return EXIT_PASSED;
+    }
+    // A site's limits must not lapse in silence; doctor explains what is wrong with them.
+    return command->run == command_doctor || site_check(&context->error) ? command->run(context) : EXIT_FAULT;
 }
 
 // With --json there is always one object on stdout, in the shape of a report.

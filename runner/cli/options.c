@@ -3,12 +3,14 @@
 #include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
 #include <unistd.h>
 
 #include "judge/submission.h"
+#include "site/site.h"
 
 #define OPTION_ROW(name, flag, value, help) {flag, value, help},
 const OptionInfo OPTION_INFO[OPTION_COUNT] = {OPTIONS(OPTION_ROW)};
@@ -57,15 +59,19 @@ bool options_read_whole(const Options *options, Option option, long long least, 
 }
 
 static bool read_seconds(Options *options, Error *error) {
+    const Site *site = site_get();
     const char *text = options->given[OPTION_TIMEOUT];
+    double usual = site->timeout > 0 ? site->timeout : SUBMISSION_DEFAULT_SECONDS;
+    double most = site->max_timeout > 0 ? site->max_timeout : MOST_SECONDS;
     char *end = NULL;
-    options->seconds = text ? strtod(text, &end) : SUBMISSION_DEFAULT_SECONDS;
-    return !text || (!*end && options->seconds > 0 && options->seconds <= MOST_SECONDS) ||
-           error_usage(error, "--timeout takes seconds, above 0 and up to %d, not '%s'", MOST_SECONDS, text);
+    options->seconds = text ? strtod(text, &end) : fmin(usual, most);
+    return !text || (!*end && options->seconds > 0 && options->seconds <= most) ||
+           error_usage(error, "--timeout takes seconds, above 0 and up to %g%s, not '%s'", most,
+                       site->max_timeout > 0 ? " (the site file's max_timeout)" : "", text);
 }
 
 static bool read_backend(Options *options, Error *error) {
-    const char *text = options->given[OPTION_BACKEND];
+    const char *text = options->given[OPTION_BACKEND] ? options->given[OPTION_BACKEND] : site_get()->backend;
     for (Backend backend = BACKEND_AUTO; backend <= BACKEND_SIM; backend++) {
         options->backend = backend;
         if (!text || strcmp(text, backend_name(backend)) == 0) return true;

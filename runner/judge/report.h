@@ -56,6 +56,7 @@ typedef struct {
     char *label;
     double bytes, flops;
     double migration_ms; // what moving managed data there and back would add; 0 if there is none
+    double peak_bytes_per_second, peak_flops_per_second; // this card's, as measured; 0 if unknown
     Timing *timings;
     size_t count;
 } Race;

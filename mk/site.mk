@@ -1,1 +1,0 @@
-$(BUILD)/cudalab $(BUILD)/unit-tests: $(call objects,runner/site)
