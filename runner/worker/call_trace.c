@@ -8,7 +8,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/fields.h"
 #include "base/text.h"
+#include "worker/activity.h"
 #include "worker/libraries.h"
 
 enum { MOST_FUNCTIONS = 128, MOST_CALLS = 1 << 16 };
@@ -102,11 +104,17 @@ void call_trace_install(void *object) {
 }
 
 void call_trace_begin(const json_t *request) {
-    (void)request;
     trace.call_count = 0;
+    if (field_string(request, "cupti")) activity_begin(field_string(request, "cupti"));
+}
+
+void call_trace_mark(void) {
+    activity_mark();
 }
 
 json_t *call_trace_end(void) {
+    json_t *activity = activity_end();
+    if (activity) return json_pack("{so}", "activity", activity);
     if (!trace.installed) return NULL;
     json_t *calls = json_array();
     for (size_t i = 0; i < trace.call_count && i < MOST_CALLS; i++)

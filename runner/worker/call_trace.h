@@ -6,5 +6,7 @@
 
 // Diverts the loaded object's imports. One object in a process can be traced.
 void call_trace_install(void *object);
+// A request with `cupti`, the path of that library, gets an `activity` in the place of the `trace`.
 void call_trace_begin(const json_t *request);
+void call_trace_mark(void);   // just before the learner's code is called, and just after it returns
 json_t *call_trace_end(void); // an observation with only a `trace`; NULL if nothing is traced
