@@ -1,6 +1,151 @@
+// `cudalab cache build`: compiles into the instructor's own cache, and copies all that it used to the shared
+// one.
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/pool.h"
 #include "cli/commands.h"
+#include "judge/prebuild.h"
+#include "site/site.h"
+#include "toolchain/cache.h"
+#include "toolchain/shared_cache.h"
+#include "ui/console.h"
+
+enum { BUILT, NOT_BUILT };
+
+typedef struct {
+    Context *context;
+    const char *folder;
+    Exercise **exercises;
+    size_t count, failures;
+} Filling;
+
+// Reports the entries, one a line, or else what went wrong.
+static int build_exercise(void *pointer, size_t job, Text *report) {
+    const Filling *filling = pointer;
+    Context *context = filling->context;
+    AUTO_STRINGS Strings entries = {0};
+    Submission submission = {.lab = &context->lab, .backend = context->options.backend};
+    cache_record(&entries);
+    bool ok = exercise_load(filling->exercises[job], &context->error) &&
+              prebuild_exercise(&submission, context->course, filling->exercises[job], &context->error);
+    cache_record(NULL);
+    if (!ok) text_add(report, context->error.message);
+    for (size_t i = 0; ok && i < entries.count; i++) text_format(report, "%s\n", entries.items[i]);
+    return ok ? BUILT : NOT_BUILT;
+}
+
+static bool publish(const char *folder, const Strings *entries, Error *error) {
+    for (size_t i = 0; i < entries->count; i++)
+        if (!shared_cache_add(folder, entries->items[i], error)) return false;
+    return true;
+}
+
+static void collect(void *pointer, size_t job, int result, const char *report) {
+    Filling *filling = pointer;
+    const char *id = filling->exercises[job]->id;
+    AUTO_STRINGS Strings entries = strings_split(report, '\n');
+    Error error = {0};
+    bool ok = result == BUILT ? publish(filling->folder, &entries, &error)
+                              : error_set(&error, "%s", *report ? report : "the build crashed");
+    Page page = console_page(stdout);
+    if (ok)
+        page_say(&page, 0, STYLE_GOOD, "✓ %s%s", id,
+                 entries.count ? "" : ": nothing to build for this machine");
+    else
+        page_say(&page, 0, STYLE_BAD, "✗ %s: %s", id, error.message);
+    console_print(stdout, &page);
+    filling->failures += !ok;
+    error_clear(&error);
+}
+
+static bool choose_exercises(Filling *filling) {
+    Context *context = filling->context;
+    const char *track = context->options.given[OPTION_TRACK];
+    if (!context_open_course(context) ||
+        (track && strcmp(track, "all") != 0 && !course_follow_track(context->course, track, &context->error)))
+        return false;
+    for (size_t i = 0; i < context->argument_count; i++) {
+        Exercise *named = course_find(context->course, context->arguments[i], &context->error);
+        if (!named) return false;
+        *ARRAY_PUSH(filling->exercises, filling->count) = named;
+    }
+    for (size_t i = 0; !context->argument_count && i < context->course->count; i++)
+        if (!context->course->exercises[i].off_track)
+            *ARRAY_PUSH(filling->exercises, filling->count) = &context->course->exercises[i];
+    return true;
+}
+
+// What was learnt about the toolkit is shared too, which spares each learner's first command the asking.
+static bool open_shared_cache(const Filling *filling) {
+    Context *context = filling->context;
+    const Lab *lab = &context->lab;
+    AUTO_STRINGS Strings entries = {0}, about_the_cache_being_built = {0};
+    cache_record(&entries);
+    bool ok = context_open_lab(context);
+    cache_record(NULL);
+    cache_take_notices(&about_the_cache_being_built);
+    AUTO_FREE char *obstacle =
+        ok && context->options.backend == BACKEND_GPU ? lab_gpu_obstacle(lab, 0) : NULL;
+    if (obstacle) return error_set(&context->error, "--backend gpu needs a GPU, but %s", obstacle);
+    return ok &&
+           shared_cache_create(filling->folder, &lab->toolkit, lab->gpu.architecture, &context->error) &&
+           publish(filling->folder, &entries, &context->error);
+}
+
+// The folder nearest to `path` that only its owner can enter, if there is one.
+static char *closed_folder(const char *path) {
+    struct stat status;
+    if (stat(path, &status) == 0 && !(status.st_mode & (S_IXGRP | S_IXOTH))) return alloc_string(path);
+    AUTO_FREE char *parent = path_folder(path);
+    return strcmp(parent, path) == 0 ? NULL : closed_folder(parent);
+}
+
+static bool is_the_sites(const char *folder) {
+    const char *named = site_get()->shared_cache;
+    AUTO_FREE char *ours = realpath(folder, NULL), *sites = named ? realpath(named, NULL) : NULL;
+    return ours && sites && strcmp(ours, sites) == 0;
+}
+
+static bool summarise(const Filling *filling) {
+    Context *context = filling->context;
+    SharedCacheSize size;
+    if (!shared_cache_audit(filling->folder, &size, &context->error)) return false;
+    Page page = console_page(stdout);
+    page_say(&page, 0, STYLE_STRONG, "%s holds %zu builds, %zu MB.", filling->folder, size.entries,
+             size.bytes >> 20);
+    AUTO_FREE char *obstacle = lab_gpu_obstacle(&context->lab, 0), *closed = closed_folder(filling->folder);
+    if (obstacle)
+        page_say(&page, 0, STYLE_WARNING,
+                 "Solutions and baselines are only for timings, and were left out: %s.",
+                 context->options.backend == BACKEND_SIM ? "the back end is the simulator" : obstacle);
+    if (closed)
+        page_say(&page, 0, STYLE_WARNING, "Learners cannot reach it yet. Run `chmod a+x %s`.", closed);
+    if (!is_the_sites(filling->folder))
+        page_say(&page, 0, STYLE_WARNING,
+                 "So that learners use it, put this in the site file: `\"shared_cache\": \"%s\"`",
+                 filling->folder);
+    console_print(stdout, &page);
+    return true;
+}
 
 Exit command_cache_build(Context *context) {
-    error_set(&context->error, "this command is not written yet");
-    return EXIT_FAULT;
+    const char *given = context->options.given[OPTION_OUTPUT];
+    AUTO_FREE char *folder = given ? path_absolute(given) : alloc_string(site_get()->shared_cache);
+    if (!folder) {
+        error_usage(
+            &context->error,
+            "say where the shared cache goes: set \"shared_cache\" in the site file, or give --output DIR");
+        return EXIT_USAGE;
+    }
+    umask(S_IWGRP | S_IWOTH);
+    Filling filling = {.context = context, .folder = folder};
+    bool ok = choose_exercises(&filling) && open_shared_cache(&filling) &&
+              pool_run(&(Pool){filling.count, context->options.jobs, &filling, build_exercise, collect},
+                       &context->error) &&
+              summarise(&filling);
+    free(filling.exercises);
+    return ok && !filling.failures ? EXIT_PASSED : EXIT_FAULT;
 }

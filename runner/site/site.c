@@ -219,3 +219,9 @@ const Site *site_get(void) {
 bool site_check(Error *error) {
     return !site_get()->problem || error_set(error, "%s", site_get()->problem);
 }
+
+bool site_check_course(Error *error) {
+    const Site *site = site_get();
+    return !site->course || trust_tree(site->course, &site->instructors, error) ||
+           error_set(error, "the course that %s names cannot be used: %s", site->path, error->message);
+}

@@ -1,5 +1,6 @@
 #include "site/trust.h"
 
+#include <dirent.h>
 #include <grp.h>
 #include <limits.h>
 #include <pwd.h>
@@ -49,6 +50,7 @@ static bool group_is_private(const char *path, const struct stat *status) {
 
 typedef struct {
     const Strings *instructors;
+    bool may_seal, sealed; // sealed: inside a folder that only its owner can enter
     int links;
     Error *error;
 } Walk;
@@ -63,14 +65,14 @@ static bool examine(const Walk *walk, const char *path, const struct stat *statu
                          "set CUDALAB_INSTRUCTOR=%s",
                          path, owner, owner);
     }
-    if (S_ISLNK(status->st_mode) || (on_the_way && status->st_mode & S_ISVTX)) return true;
+    if (walk->sealed || S_ISLNK(status->st_mode) || (on_the_way && status->st_mode & S_ISVTX)) return true;
     bool open = status->st_mode & S_IWOTH || (status->st_mode & S_IWGRP && !group_is_private(path, status));
     return !open ||
            error_set(walk->error, "other accounts can write to %s. Its owner can run `chmod go-w %s`", path,
                      path);
 }
 
-// `folder` has been examined, and has no link in it.
+// The way to `folder` has been examined.
 static bool descend(Walk *walk, const char *folder, const char *rest) {
     rest += strspn(rest, "/");
     if (!*rest) return true;
@@ -78,15 +80,43 @@ static bool descend(Walk *walk, const char *folder, const char *rest) {
     rest += strlen(name);
     struct stat status;
     if (lstat(path, &status) != 0) return error_errno(walk->error, "cannot read %s", path);
+    if (strcmp(name, "..") == 0) walk->sealed = false;
     if (!examine(walk, path, &status, rest[strspn(rest, "/")] != '\0')) return false;
+    if (walk->may_seal && !(status.st_mode & (S_IXGRP | S_IXOTH))) walk->sealed = true;
     if (!S_ISLNK(status.st_mode)) return descend(walk, path, rest);
     char target[PATH_MAX] = "";
     if (++walk->links > MOST_LINKS || readlink(path, target, sizeof target - 1) < 0)
         return error_set(walk->error, "the link %s leads nowhere", path);
     AUTO_FREE char *onward = alloc_format("%s%s", target, rest);
+    if (*target == '/') walk->sealed = false;
     return descend(walk, *target == '/' ? "/" : folder, onward);
 }
 
 bool trust_path(const char *path, const Strings *instructors, Error *error) {
     return descend(&(Walk){.instructors = instructors, .error = error}, "/", path);
+}
+
+bool trust_private_path(const char *path, Error *error) {
+    return descend(&(Walk){.may_seal = true, .error = error}, "/", path);
+}
+
+// Links to folders are not followed inside, since they may go round in a circle. Hidden files are the
+// business of version control and editors.
+static bool examine_contents(const char *path, const Strings *instructors, Error *error) {
+    DIR *folder = opendir(path);
+    if (!folder) return true;
+    bool ok = true;
+    for (const struct dirent *entry; ok && (entry = readdir(folder));) {
+        AUTO_FREE char *inner = path_join(path, entry->d_name);
+        struct stat status;
+        if (*entry->d_name == '.' || lstat(inner, &status) != 0) continue;
+        ok = descend(&(Walk){.instructors = instructors, .error = error}, path, entry->d_name) &&
+             (!S_ISDIR(status.st_mode) || examine_contents(inner, instructors, error));
+    }
+    closedir(folder);
+    return ok;
+}
+
+bool trust_tree(const char *path, const Strings *instructors, Error *error) {
+    return trust_path(path, instructors, error) && examine_contents(path, instructors, error);
 }

@@ -8,3 +8,7 @@
 // $CUDALAB_INSTRUCTOR names, and `instructors` (which may be NULL). Every folder and link on the way to
 // `path`, which is absolute and exists, is examined too. The error names the weak place and the remedy.
 bool trust_path(const char *path, const Strings *instructors, Error *error);
+// For what is not meant to be shared: inside a folder that only its owner can enter, modes do not matter.
+bool trust_private_path(const char *path, Error *error);
+// The same as trust_path, for a folder and all that is in it.
+bool trust_tree(const char *path, const Strings *instructors, Error *error);

@@ -1,8 +1,10 @@
 #include "toolchain/cache.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -10,8 +12,35 @@
 #include <xxhash.h>
 
 #include "base/file.h"
+#include "site/site.h"
+#include "site/trust.h"
+#include "toolchain/shared_cache.h"
 
 static const off_t SIZE_LIMIT = (off_t)2 << 30;
+
+// Compiles on several threads look things up, and none of them may print.
+static struct {
+    pthread_mutex_t lock;
+    Strings notices, *recorded;
+    size_t notices_taken;
+} heard = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static void add_once(Strings *list, const char *item) {
+    pthread_mutex_lock(&heard.lock);
+    if (!strings_contain(list, item)) strings_add(list, item);
+    pthread_mutex_unlock(&heard.lock);
+}
+
+void cache_take_notices(Strings *notices) {
+    pthread_mutex_lock(&heard.lock);
+    while (heard.notices_taken < heard.notices.count)
+        strings_add(notices, heard.notices.items[heard.notices_taken++]);
+    pthread_mutex_unlock(&heard.lock);
+}
+
+void cache_record(Strings *entries) {
+    heard.recorded = entries;
+}
 
 void cache_key_add(Text *key, const char *ingredient) {
     if (!ingredient) ingredient = "";
@@ -30,15 +59,85 @@ char *cache_folder(void) {
     return path_join(root, "cudalab");
 }
 
-char *cache_entry(const Text *key, Error *error) {
+static bool make_private_folders(const char *path, Error *error) {
+    if (file_is_folder(path)) return true;
+    AUTO_FREE char *parent = path_folder(path);
+    return make_private_folders(parent, error) &&
+           (mkdir(path, S_IRWXU) == 0 || (errno == EEXIST && file_is_folder(path)) ||
+            error_errno(error, "cannot create the folder %s", path));
+}
+
+// With the folder closed, what a loose umask does to the files in it no longer matters. Until now it did.
+static void close_to_others(const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0 || status.st_uid != geteuid() || !(status.st_mode & (S_IRWXG | S_IRWXO)))
+        return;
+    DIR *folder = opendir(path);
+    if (!folder) return;
+    Error exposed = {0};
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        AUTO_FREE char *file = path_join(path, entry->d_name);
+        if (*entry->d_name != '.' && !trust_private_path(file, &exposed)) unlink(file);
+    }
+    error_clear(&exposed);
+    closedir(folder);
+    chmod(path, status.st_mode & S_IRWXU);
+}
+
+static char *open_stand_in(const char *unsafe, Error *error) {
+    const char *root = getenv("TMPDIR");
+    AUTO_FREE char *folder =
+        alloc_format("%s/cudalab-cache-%u", root && *root == '/' ? root : "/tmp", geteuid());
+    AUTO_FREE char *notice = alloc_format("Passing over the cache %s and using %s, because %s. Or set "
+                                          "XDG_CACHE_HOME to a folder of your own.",
+                                          unsafe, folder, error->message);
+    if (!make_private_folders(folder, error) || !trust_private_path(folder, error)) {
+        error_set(error,
+                  "neither %s nor %s is safe as a cache: %s. Set XDG_CACHE_HOME to a folder of your own.",
+                  unsafe, folder, error->message);
+        return NULL;
+    }
+    error_clear(error);
+    add_once(&heard.notices, notice);
+    return alloc_string(folder);
+}
+
+char *cache_open(Error *error) {
     AUTO_FREE char *folder = cache_folder();
-    if (!file_make_folders(folder, error)) return NULL;
+    if (!make_private_folders(folder, error)) return NULL;
+    if (!trust_private_path(folder, error)) return open_stand_in(folder, error);
+    close_to_others(folder);
+    return alloc_string(folder);
+}
+
+static char *shared_entry(const char *name) {
+    const char *folder = site_get()->shared_cache;
+    Error flaw = {0};
+    char *entry = folder ? shared_cache_find(folder, name, &flaw) : NULL;
+    if (flaw.message) {
+        AUTO_FREE char *notice =
+            alloc_format("Passing over the shared cache, so more is compiled: %s.", flaw.message);
+        add_once(&heard.notices, notice);
+    }
+    error_clear(&flaw);
+    return entry;
+}
+
+char *cache_entry(const Text *key, Error *error) {
     XXH128_hash_t hash = XXH3_128bits(text_view(key), key->length);
-    return alloc_format("%s/%016" PRIx64 "%016" PRIx64, folder, hash.high64, hash.low64);
+    AUTO_FREE char *name = alloc_format("%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
+    char *entry = shared_entry(name);
+    AUTO_FREE char *folder = entry ? NULL : cache_open(error);
+    if (folder) entry = path_join(folder, name);
+    if (entry && heard.recorded) add_once(heard.recorded, entry);
+    return entry;
 }
 
 bool cache_has(const char *path) {
-    return utimensat(AT_FDCWD, path, NULL, 0) == 0 || file_exists(path);
+    const char *shared = site_get()->shared_cache;
+    AUTO_FREE char *inside = shared ? path_join(shared, "") : NULL;
+    if (!inside || !string_starts_with(path, inside)) utimensat(AT_FDCWD, path, NULL, 0);
+    return file_exists(path);
 }
 
 typedef struct {
@@ -52,8 +151,10 @@ static int newest_first(const void *left, const void *right) {
 }
 
 void cache_trim(void) {
-    AUTO_FREE char *path = cache_folder();
-    DIR *folder = opendir(path);
+    Error absent = {0};
+    AUTO_FREE char *path = cache_open(&absent);
+    error_clear(&absent);
+    DIR *folder = path ? opendir(path) : NULL;
     if (!folder) return;
     AUTO_FREE Stored *files = NULL;
     size_t count = 0;

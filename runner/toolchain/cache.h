@@ -1,15 +1,24 @@
-// Build results, stored under a hash of everything that went into them.
+// Build results, stored under a hash of everything that went into them. An entry is a few files whose names
+// differ only after the first dot. It is in the site's shared cache, or else in the account's own.
 #pragma once
 
 #include "base/error.h"
 #include "base/text.h"
 
-// The key is built by adding each ingredient in turn.
+// The key is built by adding each ingredient in turn. None may depend on the account.
 void cache_key_add(Text *key, const char *ingredient);
 void cache_key_add_file_identity(Text *key, const char *path); // its size and time, not its content
 
+// Where this account's cache is meant to be.
 char *cache_folder(void);
-// The entry's path without an extension. It creates the folder.
+// Creates it, closed to others. If they could write to it, returns a safe stand-in and leaves a notice.
+char *cache_open(Error *error);
+// The entry's path without an extension. One in the shared cache is complete, and is only to be read.
 char *cache_entry(const Text *key, Error *error);
 bool cache_has(const char *path); // and marks it as recently used
 void cache_trim(void);            // drops the least recently used files beyond the size limit
+
+// Moves out what there is to say about caches that were passed over. Each thing is said once.
+void cache_take_notices(Strings *notices);
+// From here on, each entry that is asked for is added to `entries`. NULL ends that.
+void cache_record(Strings *entries);

@@ -1,0 +1,165 @@
+#include "toolchain/shared_cache.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "base/fields.h"
+#include "base/file.h"
+#include "site/site.h"
+#include "site/trust.h"
+
+enum { FORMAT = 1, FILE_LIMIT = 1 << 30 };
+static const char DESCRIPTION[] = "cudalab-cache.json", CONTENTS[] = "contents.json";
+
+static bool is_sound(const char *path, Error *flaw) {
+    return trust_path(path, &site_get()->instructors, flaw) &&
+           (access(path, R_OK) == 0 || error_errno(flaw, "cannot read %s", path));
+}
+
+static json_t *load(const char *folder, const char *name, Error *flaw) {
+    AUTO_FREE char *path = path_join(folder, name);
+    if (!is_sound(path, flaw)) return NULL;
+    json_t *object = json_load_file(path, 0, NULL);
+    if (!object) error_set(flaw, "%s is damaged; `cudalab cache build` mends it", path);
+    return object;
+}
+
+static bool store(const char *folder, const char *name, const json_t *object, Error *error) {
+    AUTO_FREE char *path = path_join(folder, name), *text = json_dumps(object, JSON_INDENT(2));
+    return file_replace(path, text, strlen(text), error);
+}
+
+static bool is_known_format(const char *folder, const json_t *description, Error *error) {
+    return field_integer(description, "format") <= FORMAT ||
+           error_set(error, "%s was made by a later cudalab, in format %lld; this one reads format %d",
+                     folder, (long long)field_integer(description, "format"), FORMAT);
+}
+
+json_t *shared_cache_describe(const char *folder, Error *error) {
+    AUTO_FREE char *path = path_join(folder, DESCRIPTION);
+    if (access(path, F_OK) != 0 && errno == ENOENT) {
+        error_set(error, "%s has not been built; the instructor does that with `cudalab cache build`",
+                  folder);
+        return NULL;
+    }
+    json_auto_t *description =
+        trust_path(folder, &site_get()->instructors, error) ? load(folder, DESCRIPTION, error) : NULL;
+    return description && is_known_format(folder, description, error) ? json_incref(description) : NULL;
+}
+
+// Adds the size of the entry's files to *bytes.
+static bool examine_entry(const char *entry_folder, size_t *bytes, Error *flaw) {
+    json_auto_t *contents = load(entry_folder, CONTENTS, flaw);
+    const char *name;
+    json_t *size;
+    json_object_foreach(contents, name, size) {
+        AUTO_FREE char *path = path_join(entry_folder, name);
+        struct stat status;
+        if (stat(path, &status) != 0 || status.st_size != json_integer_value(size))
+            return error_set(flaw, "%s is missing or damaged; `cudalab cache build` mends it", path);
+        if (!is_sound(path, flaw)) return false;
+        *bytes += status.st_size;
+    }
+    return contents != NULL;
+}
+
+char *shared_cache_find(const char *folder, const char *name, Error *flaw) {
+    json_auto_t *description = shared_cache_describe(folder, flaw);
+    AUTO_FREE char *entry_folder = path_join(folder, name);
+    size_t bytes = 0;
+    bool found = description && file_exists(entry_folder) && examine_entry(entry_folder, &bytes, flaw);
+    return found ? path_join(entry_folder, name) : NULL;
+}
+
+bool shared_cache_audit(const char *folder, SharedCacheSize *size, Error *flaw) {
+    *size = (SharedCacheSize){0};
+    DIR *entries = opendir(folder);
+    if (!entries) return error_errno(flaw, "cannot read %s", folder);
+    bool ok = true;
+    for (const struct dirent *entry; ok && (entry = readdir(entries));) {
+        if (strchr(entry->d_name, '.')) continue;
+        AUTO_FREE char *entry_folder = path_join(folder, entry->d_name);
+        ok = examine_entry(entry_folder, &size->bytes, flaw);
+        size->entries++;
+    }
+    closedir(entries);
+    return ok;
+}
+
+static char *fingerprint(const Toolkit *toolkit) {
+    return alloc_format("%016" PRIx64, XXH3_64bits(toolkit->identity.data, toolkit->identity.length));
+}
+
+bool shared_cache_suits(const json_t *description, const Toolkit *toolkit) {
+    AUTO_FREE char *ours = fingerprint(toolkit);
+    return field_is(description, "toolkit", ours);
+}
+
+static bool is_empty(const char *folder) {
+    struct dirent **names = NULL;
+    int count = scandir(folder, &names, NULL, NULL);
+    for (int i = 0; i < count; i++) free(names[i]);
+    free(names);
+    return count <= 2;
+}
+
+bool shared_cache_create(const char *folder, const Toolkit *toolkit, int architecture, Error *error) {
+    if (!file_make_folders(folder, error)) return false;
+    if (access(folder, W_OK) != 0)
+        return error_set(error, "only the owner of %s can build the shared cache; learners need not", folder);
+    if (!trust_path(folder, &site_get()->instructors, error))
+        return error_set(error, "learners would pass over a cache in %s: %s", folder, error->message);
+    AUTO_FREE char *path = path_join(folder, DESCRIPTION), *identity = fingerprint(toolkit);
+    if (!file_exists(path) && !is_empty(folder))
+        return error_usage(error, "%s holds other files. Give the shared cache a folder of its own.", folder);
+    json_auto_t *earlier = json_load_file(path, 0, NULL);
+    json_auto_t *description = json_pack("{sisssssi}", "format", FORMAT, "toolkit", identity, "release",
+                                         toolkit->release, "architecture", architecture);
+    return is_known_format(folder, earlier, error) && store(folder, DESCRIPTION, description, error);
+}
+
+static bool copy_files(const char *entry, const char *draft, json_t *contents, Error *error) {
+    AUTO_FREE char *source = path_folder(entry), *prefix = alloc_format("%s.", path_name(entry));
+    DIR *files = opendir(source);
+    if (!files) return error_errno(error, "cannot read %s", source);
+    bool ok = true;
+    for (const struct dirent *file; ok && (file = readdir(files));) {
+        const char *name = file->d_name;
+        if (!string_starts_with(name, prefix) || string_ends_with(name, ".lock") ||
+            string_ends_with(name, ".new"))
+            continue;
+        AUTO_FREE char *from = path_join(source, name), *to = path_join(draft, name);
+        AUTO_TEXT Text bytes = {0};
+        ok = file_read(from, FILE_LIMIT, &bytes, error) && file_replace(to, bytes.data, bytes.length, error);
+        json_object_set_new(contents, name, json_integer((json_int_t)bytes.length));
+    }
+    closedir(files);
+    return ok;
+}
+
+static bool put_in_place(const char *draft, const char *entry_folder, Error *error) {
+    file_remove_tree(entry_folder);
+    return rename(draft, entry_folder) == 0 || errno == ENOTEMPTY ||
+           error_errno(error, "cannot write %s", entry_folder);
+}
+
+bool shared_cache_add(const char *folder, const char *entry, Error *error) {
+    Error flaw = {0};
+    AUTO_FREE char *present = shared_cache_find(folder, path_name(entry), &flaw);
+    error_clear(&flaw);
+    if (present) return true;
+    AUTO_FREE char *entry_folder = path_join(folder, path_name(entry));
+    AUTO_FREE char *draft = alloc_format("%s.%d.new", entry_folder, getpid());
+    json_auto_t *contents = json_object();
+    bool ok = file_make_folders(draft, error) && copy_files(entry, draft, contents, error);
+    if (ok && json_object_size(contents))
+        ok = store(draft, CONTENTS, contents, error) && put_in_place(draft, entry_folder, error);
+    file_remove_tree(draft);
+    return ok;
+}

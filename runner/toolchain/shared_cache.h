@@ -1,0 +1,27 @@
+// The cache that an instructor fills and learners only read. Each entry has a folder of its own, which
+// arrives whole by a rename and lists its files, so a learner never meets half an entry.
+#pragma once
+
+#include <jansson.h>
+
+#include "base/error.h"
+#include "toolchain/toolkit.h"
+
+// The entry's path without an extension, for the caller to free. NULL if it is absent; also if it or the
+// cache is unsafe or damaged, and only then is `flaw` set.
+char *shared_cache_find(const char *folder, const char *name, Error *flaw);
+// What it was last built for: `toolkit`, `release` and `architecture`. A new reference, or NULL.
+json_t *shared_cache_describe(const char *folder, Error *error);
+bool shared_cache_suits(const json_t *description, const Toolkit *toolkit);
+
+// Makes the folder a shared cache, if it is not one yet. Files get their modes from the umask.
+bool shared_cache_create(const char *folder, const Toolkit *toolkit, int architecture, Error *error);
+// Copies in an entry, as cache_entry names it, unless a sound copy is there.
+bool shared_cache_add(const char *folder, const char *entry, Error *error);
+
+typedef struct {
+    size_t entries, bytes;
+} SharedCacheSize;
+
+// Examines every entry. False at the first flaw.
+bool shared_cache_audit(const char *folder, SharedCacheSize *size, Error *flaw);
