@@ -4,11 +4,14 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "site/site.h"
+#include "toolchain/cache.h"
 #include "ui/console.h"
 
 bool context_open_course(Context *context) {
-    if (!context->course)
-        context->course = course_open(context->options.given[OPTION_COURSE], &context->error);
+    const char *given = context->options.given[OPTION_COURSE];
+    if (!context->course && (given || site_check_course(&context->error)))
+        context->course = course_open(given ? given : site_get()->course, &context->error);
     return context->course != NULL;
 }
 
@@ -130,6 +133,7 @@ Submission context_submission(Context *context, const char *path, const char *so
 }
 
 void context_print_notices(Context *context) {
+    cache_take_notices(&context->workspace.notices);
     for (size_t i = 0; i < context->workspace.notices.count; i++)
         console_complain(context->workspace.notices.items[i]);
     strings_free(&context->workspace.notices);

@@ -225,3 +225,7 @@ bool site_check_course(Error *error) {
     return !site->course || trust_tree(site->course, &site->instructors, error) ||
            error_set(error, "the course that %s names cannot be used: %s", site->path, error->message);
 }
+
+const char *site_queue_folder(void) {
+    return site_get()->queue_folder ? site_get()->queue_folder : "/dev/shm";
+}

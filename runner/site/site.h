@@ -26,6 +26,7 @@ const Site *site_get(void);
 bool site_check(Error *error); // false if the file was refused
 // False if it names a course that is missing, or that another learner could change.
 bool site_check_course(Error *error);
+const char *site_queue_folder(void); // the one that it names, or the usual one
 
 // `path` is for messages and for relative paths. Free the site even after a failure.
 bool site_parse(Site *site, const char *path, const char *text, Error *error);

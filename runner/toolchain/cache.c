@@ -98,6 +98,7 @@ static char *open_stand_in(const char *unsafe, Error *error) {
         return NULL;
     }
     error_clear(error);
+    close_to_others(folder);
     add_once(&heard.notices, notice);
     return alloc_string(folder);
 }
