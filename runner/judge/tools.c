@@ -39,6 +39,11 @@ static const Tool TOOLS[] = {
       "--force-overwrite=true", "--output=timeline"}},
 };
 
+const Tool *tools_all(size_t *count) {
+    *count = COUNT_OF(TOOLS);
+    return TOOLS;
+}
+
 const Tool *tools_find(const char *command, const char *name, Error *error) {
     AUTO_TEXT Text names = {0};
     for (const Tool *tool = TOOLS; tool < TOOLS + COUNT_OF(TOOLS); tool++) {

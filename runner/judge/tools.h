@@ -13,6 +13,7 @@ typedef struct {
 
 // A NULL name gives the command's first. A usage error lists the names.
 const Tool *tools_find(const char *command, const char *name, Error *error);
+const Tool *tools_all(size_t *count);
 char *tools_locate(const Tool *tool, const Lab *lab, Error *error); // its path, for the caller to free
 
 // Adds a paragraph for each thing that the output shows.

@@ -13,8 +13,8 @@ typedef struct {
     long worker_memory_mb;
     long compiles; // at once, on the whole machine
     char *queue_folder;
-    double lease_seconds; // how long a suspended process keeps its turn
-    double turn_seconds;  // the longest hold on a card
+    long gpu_checks;     // that share a card at once
+    double turn_seconds; // the longest hold on a card
     char *shared_cache;
     Strings instructors; // accounts that may own the shared cache
     Strings launcher;    // put before a worker's command line

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/task.h"
+#include "site/site.h"
 #include "worker/watchdog.h"
 
 static const double NEAR_POLL_SECONDS = 0.004, FAR_POLL_SECONDS = 0.05, RENEW_SECONDS = 0.05;
@@ -236,4 +237,8 @@ size_t queue_length(const Queue *queue) {
     for (size_t i = 0; i < all.count; i++) length += !ticket_is_silent(&all.items[i].ticket);
     free(all.items);
     return length;
+}
+
+const char *queue_folder(void) {
+    return site_get()->queue_folder ? site_get()->queue_folder : "/dev/shm";
 }

@@ -40,3 +40,4 @@ void turn_end(Turn *turn);             // and frees it; NULL is allowed
 
 // Those who hold or wait and are not suspended; 0 if the queue cannot be read.
 size_t queue_length(const Queue *queue);
+const char *queue_folder(void); // the site file's, else /dev/shm

@@ -15,11 +15,18 @@
 #include "worker/wire.h"
 
 static const double WATCH_SECONDS = 0.1, LAST_WORDS_SECONDS = 0.5, EXIT_SECONDS = 5;
+static const double SUSPENSION_SECONDS = 0.5;
 
 bool worker_start(Worker *worker, Error *error) {
+    return worker_start_on(worker, NULL, error);
+}
+
+bool worker_start_on(Worker *worker, const char *card, Error *error) {
     *worker = (Worker){0};
     char *argv[] = {(char *)path_of_program(), WORKER_COMMAND, NULL};
-    return process_start(&worker->process, &(Command){.argv = argv, .with_channel = true}, error);
+    AUTO_FREE char *visible = card ? alloc_format("CUDA_VISIBLE_DEVICES=%s", card) : NULL;
+    Command command = {.argv = argv, .environment = (const char *[]){visible, NULL}, .with_channel = true};
+    return process_start(&worker->process, &command, error);
 }
 
 size_t worker_memory_limit(void) {
@@ -69,6 +76,8 @@ static bool await_reply(Worker *worker, Exchange *exchange, double seconds, Repl
         WireState state = wire_decode(&exchange->incoming, &reply->message, &reply->payload);
         if (state == WIRE_COMPLETE) return true;
         double now = clock_seconds();
+        // After Ctrl-Z and `fg`, the reply may long have been waiting: that time is not the code's.
+        if (now > next_watch + SUSPENSION_SECONDS) deadline += now - next_watch + WATCH_SECONDS;
         bool watch = now >= next_watch;
         if (watch) next_watch = now + WATCH_SECONDS;
         if (state == WIRE_GARBLED || worker->process.channel < 0)

@@ -39,6 +39,7 @@ typedef struct {
 } Request;
 
 bool worker_start(Worker *worker, Error *error);
+bool worker_start_on(Worker *worker, const char *card, Error *error); // sees only that card; NULL: any
 // False if the machine failed or we were cancelled. Free the reply either way.
 bool worker_ask(Worker *worker, Request request, Reply *reply, Error *error);
 // For requests that run none of the learner's code, where any ending is the machine's fault.
