@@ -1,5 +1,6 @@
 #include "base/process.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -15,6 +16,17 @@
 
 enum { RUN_OUTPUT_KEPT = 8 << 20, EXEC_FAILED = 127 };
 enum { OURS, THEIRS };
+enum { SIGNAL_EXIT_BASE = 128, MOST_MEASURED = 4096 };
+
+static struct {
+    Wrapper wrapper;
+    const void *context;
+} confinement;
+
+void process_confine(Wrapper wrapper, const void *context) {
+    confinement.wrapper = wrapper;
+    confinement.context = context;
+}
 
 static void close_if_open(int *fd) {
     if (*fd >= 0) close(*fd);
@@ -49,10 +61,7 @@ static void become(const char *program, const Command *command, char *const *env
     _exit(EXEC_FAILED);
 }
 
-bool process_start(Process *process, const Command *command, Error *error) {
-    *process = (Process){.output = -1, .errors = -1, .channel = -1};
-    AUTO_FREE char *program = path_search(command->argv[0]);
-    if (!program) return error_set(error, "cannot run %s: it is not installed", command->argv[0]);
+static bool start(Process *process, const char *program, const Command *command, Error *error) {
     AUTO_STRINGS Strings environment = merged_environment(command->environment);
     // Orphans of a killed group come to us, so process_stop can wait until the last is gone.
     prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -75,6 +84,20 @@ bool process_start(Process *process, const Command *command, Error *error) {
     *process = (Process){pid > 0 ? pid : 0, output[OURS], errors[OURS], channel[OURS]};
     if (pid < 0) process_stop(process, 0);
     return pid > 0;
+}
+
+bool process_start(Process *process, const Command *command, Error *error) {
+    *process = (Process){.output = -1, .errors = -1, .channel = -1};
+    AUTO_FREE char *program = path_search(command->argv[0]);
+    if (!program) return error_set(error, "cannot run %s: it is not installed", command->argv[0]);
+    if (!confinement.wrapper) return start(process, program, command, error);
+    AUTO_STRINGS Strings argv = {0};
+    confinement.wrapper(confinement.context, command, &argv);
+    strings_add(&argv, program);
+    strings_add_all(&argv, (const char *const *)command->argv + 1);
+    Command wrapped = *command;
+    wrapped.argv = argv.items;
+    return start(process, argv.items[0], &wrapped, error);
 }
 
 // Leaves the child unreaped, so that its group's number cannot be reused before the kill.
@@ -102,7 +125,8 @@ int process_stop(Process *process, double grace) {
     close_if_open(&process->output);
     close_if_open(&process->errors);
     close_if_open(&process->channel);
-    return status;
+    int number = WIFEXITED(status) ? WEXITSTATUS(status) - SIGNAL_EXIT_BASE : 0; // as bubblewrap reports one
+    return confinement.wrapper && number > 0 && number < NSIG ? W_EXITCODE(0, number) : status;
 }
 
 // Empty if the process has gone.
@@ -114,12 +138,70 @@ static char *read_process_file(const char *path) {
     return text_take(&text);
 }
 
-// Anonymous memory only: mapped libraries and device memory are not the program's greed.
+static size_t status_field(const char *status, const char *name) {
+    const char *field = strstr(status, name);
+    return field ? strtoull(field + strlen(name), NULL, 10) : 0;
+}
+
+typedef struct {
+    pid_t *items;
+    size_t count;
+} Family;
+
+// Children belong to the thread that started them. Memory is read from every thread too, because the first
+// one shows none once it has ended.
+static Footprint visit(pid_t pid, Family *family) {
+    Footprint own = {0};
+    AUTO_FREE char *path = alloc_format("/proc/%d/task", pid);
+    DIR *threads = opendir(path);
+    for (const struct dirent *thread; threads && (thread = readdir(threads));) {
+        if (*thread->d_name == '.') continue;
+        AUTO_FREE char *status_path = alloc_format("%s/%s/status", path, thread->d_name),
+                       *children_path = alloc_format("%s/%s/children", path, thread->d_name);
+        AUTO_FREE char *status = own.bytes ? NULL : read_process_file(status_path),
+                       *children = read_process_file(children_path);
+        if (status)
+            own.bytes = (status_field(status, "\nRssAnon:") + status_field(status, "\nRssShmem:")) << 10;
+        own.threads++;
+        char *at = children;
+        for (long child; (child = strtol(at, &at, 10)) > 0;)
+            *ARRAY_PUSH(family->items, family->count) = (pid_t)child;
+    }
+    if (threads) closedir(threads);
+    return own;
+}
+
+size_t process_children(pid_t pid, pid_t **children) {
+    Family family = {0};
+    visit(pid, &family);
+    *children = family.items;
+    return family.count;
+}
+
+Footprint process_footprint(pid_t pid) {
+    Family family = {0};
+    Footprint total = visit(pid, &family);
+    for (size_t i = 0; i < family.count && total.threads < MOST_MEASURED; i++) {
+        Footprint more = visit(family.items[i], &family);
+        total.bytes += more.bytes;
+        total.threads += more.threads;
+    }
+    free(family.items);
+    return total;
+}
+
 size_t process_resident_bytes(const Process *process) {
-    AUTO_FREE char *path = alloc_format("/proc/%d/status", process->pid);
-    AUTO_FREE char *status = read_process_file(path);
-    const char *field = strstr(status, "RssAnon:");
-    return field ? strtoull(field + strlen("RssAnon:"), NULL, 10) << 10 : 0;
+    return process_footprint(process->pid).bytes;
+}
+
+// Bubblewrap's child is the namespace's first process, and that one's first child is the command.
+void process_signal(const Process *process, int number) {
+    pid_t pid = process->pid;
+    for (int depth = 0; confinement.wrapper && depth < 2; depth++) {
+        AUTO_FREE pid_t *children = NULL;
+        if (process_children(pid, &children)) pid = children[0];
+    }
+    if (pid) kill(pid, number);
 }
 
 size_t process_drain(int *fd, Text *kept, size_t keep) {

@@ -25,7 +25,21 @@ typedef struct {
 bool process_start(Process *process, const Command *command, Error *error);
 // Lets it end by itself for up to `grace` seconds, kills what is left, and returns its wait status.
 int process_stop(Process *process, double grace);
+void process_signal(const Process *process, int number);
+
+// From now on each command runs behind the words that `wrapper` adds to `argv`. They must start bubblewrap
+// with a PID namespace, which signals and wait statuses are then taken past. NULL ends that.
+typedef void (*Wrapper)(const void *context, const Command *command, Strings *argv);
+void process_confine(Wrapper wrapper, const void *context);
+
+// What a process and all its descendants hold. Mapped files and device memory are not counted.
+typedef struct {
+    size_t bytes, threads;
+} Footprint;
+
+Footprint process_footprint(pid_t pid);
 size_t process_resident_bytes(const Process *process);
+size_t process_children(pid_t pid, pid_t **children); // the caller frees the array
 
 // Reads what is ready, appending until `kept` holds `keep` bytes. Closes *fd at its end.
 size_t process_drain(int *fd, Text *kept, size_t keep);
