@@ -1,5 +1,5 @@
+#include <cuda/std/functional>
 #include <thrust/execution_policy.h>
-#include <thrust/functional.h>
 #include <thrust/reduce.h>
 #include <thrust/transform_reduce.h>
 #include <thrust/universal_vector.h>
@@ -12,5 +12,5 @@ float solve(const thrust::universal_vector<float>& weights, float nominal) {
     return (weight - mean) * (weight - mean);
   };
   return thrust::transform_reduce(thrust::device, weights.begin(), weights.end(), squared_distance,
-                                  0.0f, thrust::plus<float>()) / n;
+                                  0.0f, cuda::std::plus<float>()) / n;
 }

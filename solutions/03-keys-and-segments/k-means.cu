@@ -1,5 +1,5 @@
+#include <cuda/std/functional>
 #include <thrust/execution_policy.h>
-#include <thrust/functional.h>
 #include <thrust/iterator/permutation_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
 #include <thrust/reduce.h>
@@ -55,7 +55,7 @@ void solve(thrust::universal_vector<Point>& points, thrust::universal_vector<int
     auto ends = thrust::reduce_by_key(thrust::device, labels.begin(), labels.end(),
                                       thrust::make_transform_iterator(points.begin(), tally),
                                       chosen.begin(), tallies.begin(),
-                                      thrust::equal_to<int>(), add);
+                                      cuda::std::equal_to<int>(), add);
 
     // A centre that no point chose has no tally, so each mean goes where its key says.
     auto moved = thrust::make_permutation_iterator(centres.begin(), chosen.begin());
