@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/task.h"
+#include "site/site.h"
 #include "toolchain/cache.h"
 
 static const double PROBE_SECONDS = 120;
@@ -24,25 +25,37 @@ static const char *const HOST_COMPILERS[] = {"g++",
                                              "x86_64-conda-linux-gnu-g++",
                                              "aarch64-conda-linux-gnu-g++"};
 
+char *toolkit_remedy(void) {
+    AUTO_FREE char *setup = path_beside_program("share/tools/setup");
+    const char *quote = strchr(setup, ' ') ? "'" : "";
+    return alloc_format("`%s%s%s toolkit` installs one in your home folder, without root.", quote, setup,
+                        quote);
+}
+
+static char *named_nvcc(const char *name, const char *named_by, Error *error) {
+    char *path = path_search(name);
+    if (!path) error_set(error, "%s names %s, but there is no nvcc to run there", named_by, name);
+    return path;
+}
+
 static char *find_nvcc(Error *error) {
     const char *chosen = getenv("CUDALAB_NVCC"), *cuda_home = getenv("CUDA_HOME");
-    if (chosen && *chosen) {
-        char *path = path_search(chosen);
-        if (!path) error_set(error, "CUDALAB_NVCC names %s, but there is no nvcc to run there", chosen);
-        return path;
-    }
+    if (chosen && *chosen) return named_nvcc(chosen, "CUDALAB_NVCC", error);
+    if (site_get()->nvcc) return named_nvcc(site_get()->nvcc, site_get()->path, error);
     AUTO_FREE char *data = path_from_environment("XDG_DATA_HOME", ".local/share");
     AUTO_FREE char *ours = path_join(data, "cudalab/toolkit/bin/nvcc");
     AUTO_FREE char *at_home = cuda_home ? path_join(cuda_home, "bin/nvcc") : NULL;
-    // Ours comes first: `make next` installs it only when the machine's own is missing or too old.
+    // Ours comes first: it is installed only when the machine's own is missing or too old.
     const char *const places[] = {ours, "nvcc", at_home, "/usr/local/cuda/bin/nvcc"};
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         char *path = places[i] ? path_search(places[i]) : NULL;
         if (path) return path;
     }
+    AUTO_FREE char *remedy = toolkit_remedy();
     error_set(error,
-              "nvcc, the CUDA compiler, was not found. Run `make next` in cudalab's source folder to install "
-              "it, or put the bin folder of CUDA 12.8 or later on your PATH.");
+              "nvcc, the CUDA compiler, was not found. If you have a toolkit of CUDA 12.8 or later, put its "
+              "bin folder on your PATH. If not, %s",
+              remedy);
     return NULL;
 }
 
@@ -61,6 +74,13 @@ static bool ask_nvcc(const char *nvcc, const char *const *arguments, Text *outpu
     return ran && (status == 0 || error_set(error, "%s failed: %.400s", nvcc, text_view(output)));
 }
 
+// Accounts share a cache even if one has /bin on its PATH and another /usr/bin. The file's own name stays,
+// since g++ may be a link to ccache.
+static char *in_real_folder(const char *path) {
+    AUTO_FREE char *folder = path_folder(path), *real = realpath(folder, NULL);
+    return path_join(real ? real : folder, path_name(path));
+}
+
 static Strings candidate_compilers(const char *nvcc) {
     Strings found = {0};
     AUTO_FREE char *beside = path_folder(nvcc);
@@ -69,9 +89,9 @@ static Strings candidate_compilers(const char *nvcc) {
         strings_adopt(&found, file_is_folder(chosen) ? path_join(chosen, "g++") : alloc_string(chosen));
     for (size_t i = 0; i < COUNT_OF(HOST_COMPILERS); i++) {
         AUTO_FREE char *neighbour = path_join(beside, HOST_COMPILERS[i]);
-        char *path = path_search(HOST_COMPILERS[i]);
+        AUTO_FREE char *path = path_search(HOST_COMPILERS[i]);
         if (!path) path = path_search(neighbour);
-        if (path) strings_adopt(&found, path);
+        if (path) strings_adopt(&found, in_real_folder(path));
     }
     return found;
 }
@@ -172,6 +192,13 @@ static void adopt_facts(Toolkit *toolkit, const json_t *facts) {
     cache_key_add_file_identity(&toolkit->identity, toolkit->host_compiler);
 }
 
+// A wrapper script stays the same when the toolkit behind it changes. A real nvcc has its profile beside it.
+static bool identify_wrapped(Toolkit *toolkit, Error *error) {
+    AUTO_FREE char *profile = alloc_format("%s.profile", toolkit->nvcc);
+    return file_exists(profile) ||
+           ask_nvcc(toolkit->nvcc, (const char *[]){"--version", NULL}, &toolkit->identity, error);
+}
+
 bool toolkit_find(Toolkit *toolkit, Error *error) {
     *toolkit = (Toolkit){.nvcc = find_nvcc(error)};
     if (!toolkit->nvcc) return false;
@@ -183,6 +210,7 @@ bool toolkit_find(Toolkit *toolkit, Error *error) {
     }
     free(target);
     cache_key_add_file_identity(&toolkit->identity, toolkit->nvcc);
+    if (!identify_wrapped(toolkit, error)) return false;
     cache_key_add(&toolkit->identity, getenv("NVCC_PREPEND_FLAGS"));
     cache_key_add(&toolkit->identity, getenv("NVCC_APPEND_FLAGS"));
     AUTO_STRINGS Strings compilers = candidate_compilers(toolkit->nvcc);

@@ -22,6 +22,7 @@ typedef struct {
 // Asks nvcc only the first time; the answers are kept in the cache. Free it even after a failure.
 bool toolkit_find(Toolkit *toolkit, Error *error);
 void toolkit_free(Toolkit *toolkit);
+char *toolkit_remedy(void); // a sentence on how to get a recent toolkit; the caller frees it
 
 bool toolkit_has_architecture(const Toolkit *toolkit, int architecture);
 bool toolkit_has_header(const Toolkit *toolkit,
