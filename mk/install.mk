@@ -1,27 +1,45 @@
-# The program, its simulator and the course travel as one folder, which works wherever it is put.
-.PHONY: install dist
+# Installing and packaging, which tools/package carries out, and the two programs that only the build needs.
+.PHONY: install uninstall dist deb installable toolkit test-packaging
 
-SHARED_FILES := lessons kernels solutions lua support docs
-DIST_NAME := cudalab-$(VERSION)-$(shell uname -m)
-# What a machine with only a C library may lack.
-BUNDLED_LIBRARIES := lua|jansson|md4c|xxhash|ncurses|tinfo|png|z\.
+TOOL_SOURCES := $(wildcard tools/*.c)
+C_SOURCES += $(TOOL_SOURCES)
+SCRIPTS += tools/package support/completion/cudalab.bash
+lint-sources: $(patsubst %.c,$(BUILD)/obj/%.tidy,$(TOOL_SOURCES))
 
-define copy_program_to
-rm -rf "$(1)"
-install -d "$(1)/share"
-install -s -m 755 $(BUILD)/cudalab $(BUILD)/libcudalab-sim.so "$(1)"
-cp -R $(SHARED_FILES) README.md "$(1)/share"
-chmod -R a+rX,go-w "$(1)"
-endef
+# Through the environment, so that a folder's name may hold spaces or quotes.
+install uninstall dist deb: export PREFIX := $(PREFIX)
+PACKAGE = BUILD=$(BUILD) VERSION=$(VERSION) tools/package
 
-install: all
-	$(call copy_program_to,$(DESTDIR)$(PREFIX)/lib/cudalab)
-	install -d "$(DESTDIR)$(PREFIX)/bin"
-	ln -sfn ../lib/cudalab/cudalab "$(DESTDIR)$(PREFIX)/bin/cudalab"
+install dist: installable
+	@$(PACKAGE) $@
 
-dist: all
-	rm -rf $(BUILD)/$(DIST_NAME)
-	$(MAKE) --no-print-directory install DESTDIR= PREFIX=$(BUILD)/$(DIST_NAME)
-	ldd $(BUILD)/cudalab | awk '$$1 ~ /^lib($(BUNDLED_LIBRARIES))/ { print $$3 }' | \
-		xargs cp -L -t $(BUILD)/$(DIST_NAME)/lib/cudalab
-	tar -C $(BUILD) --owner=0 --group=0 -czf $(BUILD)/$(DIST_NAME).tar.gz $(DIST_NAME)
+uninstall:
+	@$(PACKAGE) $@
+
+deb:
+	@tools/setup deb
+	@$(AGAIN) all $(BUILD)/cudalab.1
+	@$(PACKAGE) $@
+
+# Someone without root may have no way to get scdoc.
+installable:
+	@tools/setup build
+	@if tools/setup manual; then $(AGAIN) all $(BUILD)/cudalab.1; \
+	else echo "Going on without the manual page."; $(AGAIN) all; fi
+
+toolkit: $(BUILD)/find_nvcc
+	@$< >/dev/null || tools/setup toolkit
+
+test-packaging:
+	@tools/setup packaging
+	@$(AGAIN) all toolkit
+	checks/packaging.sh $(BUILD)
+
+$(BUILD)/cudalab.1: tools/manual.scd $(BUILD)/manual
+	@echo "SCDOC $@"
+	@$(BUILD)/manual <$< >$@.scd && scdoc <$@.scd >$@.new && mv $@.new $@
+
+$(BUILD)/manual $(BUILD)/find_nvcc: $(BUILD)/%: $(BUILD)/obj/tools/%.o \
+		$(filter-out %/main.o,$(call objects,runner/cli)) $(RUNNER_OBJECTS) $(BASE_OBJECTS)
+	@echo "LINK $@"
+	@$(LINK) $^ $(shell pkg-config --libs $(PACKAGES)) -lm -ldl -pthread -o $@

@@ -31,7 +31,7 @@ test_a_thrust_error_fits_one_screen() {
 }
 
 test_a_second_check_compiles_nothing() {
-    wrap_nvcc 'echo "$*" >>~/calls'
+    wrap_nvcc '[ "$1" = --version ] || echo "$*" >>~/calls'
     solution_of vector-add >answer.cu
     check_answer 0
     rm calls
@@ -105,5 +105,36 @@ test_set_up_names_what_is_missing_and_otherwise_does_nothing() {
     printf '#!/bin/sh\necho 1000\n' >bin/id
     PKG_CONFIG_LIBDIR=/nowhere PKG_CONFIG_PATH='' expect 1 "$ROOT/tools/setup" run
     says 'sudo apt-get install liblua5.4-dev'
+    [ ! -e calls ]
+}
+
+# fake_conda: from here on, micromamba records its arguments and makes a toolkit whose nvcc does nothing.
+fake_conda() {
+    mkdir bin
+    printf '#!/bin/sh\necho "$*" >~/calls\nmkdir -p "$5/bin" "$5/conda-meta"\nln -sf /bin/true "$5/bin/nvcc"\n' >bin/micromamba
+    printf '#!/bin/sh\ncat ~/driver\n' >bin/nvidia-smi
+    chmod +x bin/*
+    export PATH=$PWD/bin:$PATH
+    unset CUDALAB_NVCC
+}
+
+test_set_up_chooses_a_toolkit_that_suits_the_driver_and_cudalab_finds_it() {
+    fake_conda
+    expect 0 "$ROOT/tools/setup" toolkit
+    grep -q 'cuda-version=13.0 .*cuda-nvrtc' calls
+    same "$(grep -c cuda-libraries calls)" 0
+    echo 'Driver Version: 550.54   CUDA Version: 12.4' >driver
+    expect 0 "$ROOT/tools/setup" toolkit
+    grep -q 'cuda-version=12.9 .*cuda-libraries' calls
+    expect 3 cudalab doctor
+    says "$HOME/.local/share/cudalab/toolkit/bin/nvcc does not look like nvcc"
+}
+
+test_set_up_leaves_another_folder_and_a_chosen_nvcc_alone() {
+    fake_conda
+    expect 1 "$ROOT/tools/setup" toolkit 12.8 bin
+    says 'exists already'
+    CUDALAB_NVCC=/opt/old/nvcc expect 1 "$ROOT/tools/setup" toolkit
+    says 'CUDALAB_NVCC names /opt/old/nvcc'
     [ ! -e calls ]
 }
