@@ -2,11 +2,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/demangle.h"
 #include "base/text.h"
 #include "sim/machine/machine.h"
 #include "sim/observe/clock.h"
 #include "sim/observe/counts.h"
-#include "sim/observe/naming.h"
 #include "unit/suites.h"
 
 enum { WORDS = 1024 };
@@ -382,7 +382,7 @@ START_TEST(names_lose_their_scopes_and_types) {
         {"_Z99short", "_Z99short"},
     };
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        AUTO_FREE char *name = naming_demangle(names[i][0]);
+        AUTO_FREE char *name = demangle_name(names[i][0]);
         ck_assert_str_eq(name, names[i][1]);
     }
 }

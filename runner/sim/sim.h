@@ -26,7 +26,7 @@ typedef struct {
     // Marks a range as never written, while keeping its bytes: an output's poison.
     void (*mark_unwritten)(const void *address, size_t bytes);
     // Forgets findings, counts and the trace so far: what follows is the learner's work.
-    // `watch` asks for one warp to be recorded step by step, and may be NULL.
+    // `watch` asks for warps to be surveyed or recorded, and may be NULL.
     void (*begin)(const json_t *watch);
     // Stops observing, and returns a new reference to all that was seen since `begin`.
     json_t *(*end)(void);

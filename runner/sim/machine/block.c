@@ -1,7 +1,7 @@
 // Runs the warps of one block, each for as long as it can go.
 #include <stdlib.h>
 
-#include "sim/machine/memory.h"
+#include "sim/machine/watch.h"
 
 Block *block_new(Launch *launch) {
     Block *block = alloc_zeroed(1, sizeof *block + launch->block_warps * sizeof *block->warps);
@@ -55,6 +55,7 @@ static void start_warp(Launch *launch, Warp *warp) {
     warp->strands[0] = (Strand){.frame = frame, .next = entry, .lanes = warp->live, .rank = entry->rank};
     warp->strand_count = 1;
     order_start_warp(&warp->order, &warp->block->order, warp->index);
+    warp->watched = launch->watch && watch_admit(launch->watch, warp);
 }
 
 void block_start(Launch *launch, Block *block, uint32_t number) {

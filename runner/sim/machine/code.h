@@ -150,6 +150,8 @@ struct Machine {
     size_t module_count;
     LineTable lines;
     uint64_t launch_count;
+    json_t *wish; // what to watch; usually NULL
+    uint64_t launches_before_wish;
     uint64_t cycles; // what clock() reads
     Allocation *grid_workspace;
     bool *from_malloc; // by allocation number

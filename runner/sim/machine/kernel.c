@@ -1,9 +1,9 @@
 // What the runtime needs to know of a kernel before it runs.
 #include <stdlib.h>
 
+#include "base/demangle.h"
 #include "base/text.h"
 #include "sim/machine/code.h"
-#include "sim/observe/naming.h"
 
 typedef struct {
     KernelInfo *info;
@@ -53,8 +53,8 @@ static Kernel *kernel_new(Function *function) {
     Kernel *kernel = alloc_zeroed(1, sizeof *kernel);
     kernel->function = function;
     kernel->info = (KernelInfo){
-        .name = naming_demangle(ptx->name),
-        .library = string_starts_with(ptx->name, "_ZN3cub") || string_starts_with(ptx->name, "_ZN6thrust"),
+        .name = demangle_name(ptx->name),
+        .library = demangle_is_library(ptx->name),
         .parameters = lay_out_parameters(function),
         .parameter_count = ptx->parameter_count,
         .parameter_bytes = function->kernel_parameter_bytes,

@@ -1,7 +1,7 @@
 // Runs a grid. Blocks go one after another; more are let in only while those present wait for something.
 #include <stdlib.h>
 
-#include "sim/machine/memory.h"
+#include "sim/machine/watch.h"
 
 enum {
     ROUNDS_BEFORE_ADMISSION = 8,
@@ -154,6 +154,7 @@ static void observe_grid(Launch *launch, uint32_t blocks, LaunchResult *result) 
     if (parameters->size) memcpy(parameters->bytes, request->parameters, parameters->size);
     memset(parameters->states, BYTE_WRITTEN, parameters->size);
     if (machine->grid_workspace) memset(machine->grid_workspace->bytes, 0, machine->grid_workspace->size);
+    launch->watch = watch_new(machine);
     launch->observer = observer_new(machine->findings, &launch->shape, ++machine->launch_count,
                                     request->kernel->info.library);
 
@@ -164,6 +165,7 @@ static void observe_grid(Launch *launch, uint32_t blocks, LaunchResult *result) 
     result->footprints =
         observer_footprints(launch->observer, machine->grid_workspace, &result->footprint_count);
     json_object_set_new(result->report, "buffers", observer_buffers(launch->observer));
+    if (launch->watch) watch_finish(launch->watch, result->report);
     frames_free(launch);
     region_release(parameters);
     region_free_allocations(launch);

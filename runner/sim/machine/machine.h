@@ -26,6 +26,8 @@ typedef struct Kernel Kernel; // owned by its module
 // The heap, the findings and the name must outlive the machine.
 Machine *machine_new(Heap *heap, Findings *findings, const char *source_name);
 void machine_free(Machine *machine);
+// From now on, surveys or records launches as the wish says (docs/observations.md). NULL ends that.
+void machine_watch(Machine *machine, const json_t *wish);
 
 // Gives the module's .global and .const variables their allocations and first values. Functions are
 // decoded when first run. The PtxModule must outlive the machine. NULL if memory is refused.

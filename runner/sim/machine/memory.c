@@ -1,5 +1,7 @@
 #include "sim/machine/memory.h"
 
+#include "sim/machine/watch.h"
+
 enum { STRUCTURE_REACH = 64 }; // how far behind a spare byte a structure's set members may lie
 
 #define ALWAYS_INLINE inline __attribute__((always_inline))
@@ -49,11 +51,6 @@ void memory_addresses(Warp *warp, const Op *op, const IsaOperand *base, const Ad
                addresses);
 }
 
-static bool fits(const Region *region, uint64_t address, unsigned size) {
-    return region && size <= region->size && address - region->base <= region->size - size &&
-           address % size == 0;
-}
-
 // Fills in the offsets of `lanes`, and returns whether all of them fit.
 WARP_WIDE static bool find_offsets(const Region *region, const Transfer *transfer, uint32_t lanes,
                                    uint32_t *restrict offsets) {
@@ -71,7 +68,7 @@ WARP_WIDE static bool find_offsets(const Region *region, const Transfer *transfe
 
 static uint32_t lanes_that_fit(const Region *region, const Transfer *transfer, uint32_t lanes) {
     FOR_LANES(lane, lanes)
-        if (!fits(region, transfer->addresses[lane], transfer->size)) lanes &= ~lane_bit(lane);
+        if (!memory_fits(region, transfer->addresses[lane], transfer->size)) lanes &= ~lane_bit(lane);
     return lanes;
 }
 
@@ -80,13 +77,14 @@ static bool is_read_only(const Region *region, const Transfer *transfer) {
 }
 
 bool memory_next_part(Warp *warp, Transfer *transfer, Part *part) {
+    if (warp->watched && part->remaining == transfer->lanes) watch_transfer(warp, transfer);
     while (part->remaining && warp->launch->status == LAUNCH_DONE) {
         unsigned first = lanes_first(part->remaining);
         Region *region = part->region = region_find(warp, transfer->addresses[first]);
         if (is_read_only(region, transfer)) region = NULL;
         part->lanes = part->remaining;
         if (!region || !find_offsets(region, transfer, part->lanes, part->offsets)) {
-            if (!fits(region, transfer->addresses[first], transfer->size)) {
+            if (!memory_fits(region, transfer->addresses[first], transfer->size)) {
                 memory_fault(warp, transfer, first);
                 memset(transfer->data + first * transfer->size, 0, transfer->size);
                 part->remaining &= ~lane_bit(first);

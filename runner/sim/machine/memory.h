@@ -52,6 +52,11 @@ static inline void part_begin(Part *part, const Transfer *transfer) {
     part->counted_windows = 0;
 }
 
+static inline bool memory_fits(const Region *region, uint64_t address, unsigned size) {
+    return region && size <= region->size && address - region->base <= region->size - size &&
+           address % size == 0;
+}
+
 // Generic addresses from a base operand. An unset base is a finding.
 void memory_addresses(Warp *warp, const Op *op, const IsaOperand *base, const Address *address,
                       uint32_t lanes, uint64_t addresses[LANES]);

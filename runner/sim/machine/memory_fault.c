@@ -1,5 +1,5 @@
 // Explains addresses that lead nowhere.
-#include "sim/machine/memory.h"
+#include "sim/machine/watch.h"
 
 enum {
     NULL_REACH = 1 << 22, // an address below this came from a null pointer
@@ -122,6 +122,7 @@ static const char *verb(const Site *site) {
 }
 
 bool memory_fault(Warp *warp, const Transfer *transfer, unsigned lane) {
+    if (warp->watched) watch_fault(warp, transfer, lane);
     Launch *launch = warp->launch;
     uint64_t address = transfer->addresses[lane];
     const Allocation *allocation = heap_find(launch->machine->heap, address);

@@ -1,9 +1,9 @@
 // Loads modules: gives every variable its address, and global ones their first values.
 #include <stdlib.h>
 
+#include "base/demangle.h"
 #include "base/text.h"
 #include "sim/machine/code.h"
-#include "sim/observe/naming.h"
 
 enum { FUNCTION_SPACING = 16, MODULE_SHIFT = 32 };
 
@@ -33,6 +33,7 @@ void machine_free(Machine *machine) {
     for (size_t i = 0; i < machine->module_count; i++) module_free(machine->modules[i]);
     free(machine->modules);
     free(machine->from_malloc);
+    json_decref(machine->wish);
     counts_free(&machine->lines);
     free(machine);
 }
@@ -84,7 +85,7 @@ static bool place_global(Module *module, const PtxVariable *variable) {
     MemoryKind kind = variable->managed ? MEMORY_MANAGED : MEMORY_VARIABLE;
     Allocation *allocation = heap_allocate(module->machine->heap, kind, variable->size ? variable->size : 1);
     if (!allocation) return false;
-    AUTO_FREE char *name = naming_demangle(variable->name);
+    AUTO_FREE char *name = demangle_name(variable->name);
     unsigned element_bits = ptx_type_bits(variable->type); // arrays of any type are declared as bytes
     heap_name(allocation, name, element_bits > 8 ? element_bits / 8 : 0);
     if (variable->initial_size) memcpy(allocation->bytes, variable->initial, variable->initial_size);

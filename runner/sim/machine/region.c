@@ -1,6 +1,7 @@
 // Finds the memory behind a generic address.
 #include <stdlib.h>
 
+#include "base/demangle.h"
 #include "sim/machine/memory.h"
 
 enum { RESERVED_SHARED_BYTES = 1024 }; // the driver's, where cooperative groups keep their scratch
@@ -61,7 +62,7 @@ static Region *new_shared(Launch *launch, size_t slot) {
     region_init_private(region, WINDOW_SHARED, size);
     region->base = WINDOW_BASE(WINDOW_SHARED) + SLOT_ADDRESS(slot);
     region->watched =
-        observer_watch_shared(launch->observer, naming_demangle(array ? array->name : "dynamic"), size);
+        observer_watch_shared(launch->observer, demangle_name(array ? array->name : "dynamic"), size);
     region_reset(region);
     return region;
 }

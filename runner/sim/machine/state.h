@@ -7,6 +7,7 @@
 
 typedef struct Launch Launch;
 typedef struct Block Block;
+typedef struct Watch Watch;
 
 // Values that were never set
 
@@ -97,7 +98,7 @@ struct Warp {
     uint32_t live, exited;
     uint32_t met_barrier; // lanes that have been to one
     uint32_t laps;
-    bool polled, polled_host, waits_for_group, pause;
+    bool polled, polled_host, waits_for_group, pause, watched;
     Strand strands[LANES + 1];
     uint32_t thread_index[3][LANES];
     uint32_t wanted[LANES];         // the masks of lanes that wait at a collective
@@ -109,6 +110,7 @@ struct Warp {
     AsyncCopy *copies;         // oldest first
     uint32_t committed[LANES]; // groups of them
     WarpOrder order;
+    uint64_t interest; // to a survey of the launch
 };
 
 typedef struct {
@@ -143,6 +145,7 @@ struct Launch {
     unsigned block_threads, block_warps;
     size_t slot_count;
     Observer *observer;
+    Watch *watch; // usually NULL
     LaunchStatus status;
     char *unsupported;
     uint64_t steps;          // warp instructions so far

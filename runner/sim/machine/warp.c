@@ -1,7 +1,7 @@
 // The interpreter. A warp's lanes split into strands at branches; the strand of lowest rank runs, and
 // strands that reach the same place merge. A strand that waits for another thread steps aside.
 #include "sim/machine/decode.h"
-#include "sim/machine/state.h"
+#include "sim/machine/watch.h"
 
 enum {
     LAPS_PER_TURN = 256,        // of a loop that polls
@@ -212,7 +212,9 @@ bool warp_run(Warp *warp) {
     warp->pause = false;
     for (Strand *strand; !warp->pause && launch->status == LAUNCH_DONE && (strand = choose_strand(warp));
          ran = true) {
+        if (warp->watched) watch_before_run(warp, strand);
         run_strand(warp, strand);
+        if (warp->watched) watch_after_run(warp);
         if (launch->steps > MACHINE_STEP_LIMIT) launch_refuse_length(launch);
     }
     return ran;

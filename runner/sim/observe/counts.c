@@ -142,13 +142,16 @@ WARP_WIDE unsigned counts_sectors(const uint32_t offsets[LANES]) {
 }
 
 // The most different addresses that fall in one bank. A wide access takes its banks as one.
-static unsigned deepest_bank(const uint32_t addresses[LANES], uint32_t lanes, unsigned unit_bits) {
+// `turns`, unless NULL, receives the place of each lane in the queue at its bank.
+static unsigned deepest_bank(const uint32_t addresses[LANES], uint32_t lanes, unsigned unit_bits,
+                             uint8_t *turns) {
     uint32_t units[BANKS][LANES];
     uint8_t depths[BANKS] = {0};
     unsigned deepest = 0, bank_mask = (BANKS * BANK_BYTES >> unit_bits) - 1;
     FOR_LANES(lane, lanes) {
         uint32_t unit = addresses[lane] >> unit_bits, bank = unit & bank_mask, i = 0;
         while (i < depths[bank] && units[bank][i] != unit) i++;
+        if (turns) turns[lane] = i;
         if (i < depths[bank]) continue;
         units[bank][depths[bank]++] = unit;
         if (depths[bank] > deepest) deepest = depths[bank];
@@ -174,10 +177,8 @@ static bool within_one_pass(const uint32_t addresses[LANES]) {
 
 // The card serves 8-byte accesses a half-warp at a time and 16-byte ones a quarter at a time. It serves
 // twice as many lanes at once when they load in pairs from the same addresses.
-WARP_WIDE unsigned counts_wavefronts(const uint32_t addresses[LANES], uint32_t lanes, unsigned size,
-                                     bool store, unsigned *fewest) {
-    *fewest = 1;
-    if (size <= BANK_BYTES && within_one_pass(addresses)) return 1;
+static unsigned serve_in_groups(const uint32_t addresses[LANES], uint32_t lanes, unsigned size, bool store,
+                                unsigned *fewest, uint8_t *turns) {
     unsigned unit = size < BANK_BYTES ? BANK_BYTES : size, width = BANKS * BANK_BYTES / unit, passes = 0;
     if (width < LANES && !store &&
         (partners_agree(addresses, lanes, 1) || partners_agree(addresses, lanes, 2)))
@@ -185,8 +186,24 @@ WARP_WIDE unsigned counts_wavefronts(const uint32_t addresses[LANES], uint32_t l
     *fewest = 0;
     for (unsigned first = 0; first < LANES; first += width) {
         uint32_t group = lanes & ALL_LANES >> (LANES - width) << first;
-        passes += deepest_bank(addresses, group, __builtin_ctz(unit));
+        unsigned depth = deepest_bank(addresses, group, __builtin_ctz(unit), turns);
+        FOR_LANES(lane, turns ? group : 0) turns[lane] += passes + 1;
+        passes += depth;
         *fewest += group != 0;
     }
     return passes;
+}
+
+WARP_WIDE unsigned counts_wavefronts(const uint32_t addresses[LANES], uint32_t lanes, unsigned size,
+                                     bool store, unsigned *fewest) {
+    *fewest = 1;
+    if (size <= BANK_BYTES && within_one_pass(addresses)) return 1;
+    return serve_in_groups(addresses, lanes, size, store, fewest, NULL);
+}
+
+unsigned counts_assign_passes(const uint32_t addresses[LANES], uint32_t lanes, unsigned size, bool store,
+                              uint8_t passes[LANES]) {
+    unsigned fewest;
+    serve_in_groups(addresses, lanes, size, store, &fewest, passes);
+    return fewest;
 }

@@ -45,3 +45,6 @@ unsigned counts_sectors(const uint32_t offsets[LANES]);
 // The passes that a request to shared memory needs, and the fewest that one of its width could.
 unsigned counts_wavefronts(const uint32_t addresses[LANES], uint32_t lanes, unsigned size, bool store,
                            unsigned *fewest);
+// Notes the pass, from 1, that serves each lane, and returns that fewest.
+unsigned counts_assign_passes(const uint32_t addresses[LANES], uint32_t lanes, unsigned size, bool store,
+                              uint8_t passes[LANES]);

@@ -1,6 +1,5 @@
 #include "sim/observe/naming.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -47,34 +46,4 @@ void naming_add_allocation(Finding *finding, const Allocation *allocation) {
     if (finding->place_count == FINDING_MAX_PLACES) return;
     finding->places[finding->place_count++] =
         (Place){0, "the buffer was allocated here", allocation->allocated_at};
-}
-
-// source-name: length identifier. Returns what follows it, or NULL if there is none.
-static const char *source_name(const char *at, const char **start) {
-    if (!isdigit((unsigned char)*at)) return NULL;
-    char *name;
-    size_t length = strtoul(at, &name, 10);
-    *start = name;
-    return length && strnlen(name, length) == length ? name + length : NULL;
-}
-
-// local-name: Z function E source-name [_ digit]. The function's part is hard to skip, so look from the end.
-static char *local_name(const char *mangled) {
-    for (const char *at = mangled + strlen(mangled); at > mangled; at--) {
-        const char *start, *end = at[-1] == 'E' ? source_name(at, &start) : NULL;
-        if (end && (!*end || *end == '_' || *end == '$')) return alloc_substring(start, end - start);
-    }
-    return alloc_string(mangled);
-}
-
-char *naming_demangle(const char *mangled) {
-    if (string_starts_with(mangled, "_ZZ")) return local_name(mangled);
-    if (!string_starts_with(mangled, "_Z")) return alloc_string(mangled);
-    bool nested = mangled[2] == 'N';
-    const char *at = mangled + 2 + nested, *start = NULL, *end = NULL;
-    for (const char *next, *name; (next = source_name(at + (*at == 'L'), &name)); at = next) {
-        start = name, end = next;
-        if (!nested) break;
-    }
-    return start ? alloc_substring(start, end - start) : alloc_string(mangled);
 }

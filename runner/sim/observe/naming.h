@@ -13,5 +13,3 @@ char *naming_thread(const Shape *shape, uint32_t thread);
 char *naming_element(const Watched *buffer, int64_t offset, unsigned access_size);
 // Adds the place where an unnamed allocation was made, if that is known and there is room.
 void naming_add_allocation(Finding *finding, const Allocation *allocation);
-// The last identifier in a mangled name: `tile` for a kernel's shared array, `scan` for a::scan<int>(int).
-char *naming_demangle(const char *mangled);

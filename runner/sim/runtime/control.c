@@ -40,10 +40,10 @@ static void settle(Runtime *runtime) {
 }
 
 static void begin(const json_t *watch) {
-    (void)watch;
     LOCK(runtime);
     settle(runtime);
     findings_clear(runtime->findings);
+    machine_watch(runtime->machine, watch);
     json_decref(runtime->observation.launches);
     json_decref(runtime->observation.trace);
     free(runtime->observation.unsupported);
