@@ -13,6 +13,7 @@
 // The same inputs every time, so that `--step 5` carries on from `--step 4`.
 enum { USUAL_SEED = 1 };
 enum { NARROWEST = 40, WIDEST = 240 };
+static const double FRAME_SECONDS = 0.1;
 
 typedef struct {
     Inquiry inquiry;
@@ -63,24 +64,33 @@ static bool find_view(const Options *options, int *index, Error *error) {
     return error_usage(error, "there is no view named '%s'. There are: %s", name, all);
 }
 
-// NULL sets the error.
-static const json_t *evidence_for(Gallery *gallery, size_t index) {
+// The first of the pictures that share its evidence.
+static size_t owner_of(size_t index) {
     size_t first = 0;
     while (PICTURES[first]->gather != PICTURES[index]->gather) first++;
-    json_t **evidence = &gallery->evidence[first];
-    if (!*evidence) *evidence = PICTURES[first]->gather(&gallery->inquiry, gallery->error);
+    return first;
+}
+
+// NULL sets the error.
+static const json_t *evidence_for(Gallery *gallery, size_t index) {
+    json_t **evidence = &gallery->evidence[owner_of(index)];
+    if (!*evidence) *evidence = PICTURES[index]->gather(&gallery->inquiry, gallery->error);
     if (!field_flag(*evidence, "wrong_focus")) return *evidence;
     error_usage(gallery->error, "%s", field_string(*evidence, "absent"));
     return NULL;
 }
 
+static struct winsize terminal_size(void) {
+    struct winsize size;
+    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size : (struct winsize){0};
+}
+
 // Pictures, unlike prose, gain from all of a wide terminal.
 static Page wide_page(void) {
     Page page = console_page(stdout);
-    struct winsize size = {0};
     const char *columns = getenv("COLUMNS");
     long width = columns ? strtol(columns, NULL, 10) : 0;
-    if (width <= 0 && ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0) width = size.ws_col;
+    if (width <= 0) width = terminal_size().ws_col;
     if (width > 0) page.width = width < NARROWEST ? NARROWEST : width > WIDEST ? WIDEST : (int)width;
     return page;
 }
@@ -89,6 +99,33 @@ static void print_picture(const Gallery *gallery, const Picture *picture, const 
     Page page = wide_page();
     picture->draw(&page, evidence, &gallery->inquiry.focus);
     console_print(stdout, &page);
+}
+
+// Each frame is drawn over the one before, so the page must fit on the terminal.
+static bool play(const Gallery *gallery, const Picture *picture, const json_t *evidence) {
+    Focus focus = gallery->inquiry.focus, trial = focus;
+    Page page = wide_page();
+    page.height = terminal_size().ws_row - 1;
+    if (!page.coloured || page.height <= 0 || focus.step != FOCUS_ANY || !picture->move ||
+        picture->move(evidence, &trial, MOVE_TICK) != REACTION_REDRAW)
+        return false;
+    for (;;) {
+        picture->draw(&page, evidence, &focus);
+        size_t lines = page.count;
+        console_print(stdout, &page);
+        int shown = focus.step;
+        if (picture->move(evidence, &focus, MOVE_TICK) != REACTION_REDRAW || focus.step <= shown ||
+            task_poll(NULL, 0, clock_seconds() + FRAME_SECONDS) != POLL_DEADLINE)
+            return true;
+        printf("\033[%zuA\033[J", lines);
+    }
+}
+
+// Sets the error if the picture does not have what was asked for.
+static bool accepts_focus(Gallery *gallery, const Picture *picture, const json_t *evidence) {
+    AUTO_FREE char *objection =
+        picture->objection ? picture->objection(evidence, &gallery->inquiry.focus) : NULL;
+    return !objection || error_usage(gallery->error, "%s", objection);
 }
 
 static Exit print_absence(const char *why) {
@@ -102,8 +139,9 @@ static Exit show_view(Gallery *gallery, size_t index, const char *image_path) {
     const json_t *evidence = evidence_for(gallery, index);
     if (!evidence) return EXIT_FAULT;
     if (field_string(evidence, "absent")) return print_absence(field_string(evidence, "absent"));
+    if (!accepts_focus(gallery, PICTURES[index], evidence)) return EXIT_USAGE;
     if (!image_path) {
-        print_picture(gallery, PICTURES[index], evidence);
+        if (!play(gallery, PICTURES[index], evidence)) print_picture(gallery, PICTURES[index], evidence);
         return EXIT_PASSED;
     }
     if (!PICTURES[index]->save_png(evidence, &gallery->inquiry.focus, image_path, gallery->error))
@@ -154,14 +192,26 @@ static void print_others(const Gallery *gallery, const bool *passed_over) {
     console_print(stdout, &page);
 }
 
+// Of the pictures that share evidence, the first speaks for all about the focus.
+static bool gather_candidates(Gallery *gallery) {
+    for (size_t i = 0; i < gallery->count; i++) {
+        if (!PICTURES[i]->is_telling || owner_of(i) != i) continue;
+        const json_t *evidence = evidence_for(gallery, i);
+        if (!evidence ||
+            (!field_string(evidence, "absent") && !accepts_focus(gallery, PICTURES[i], evidence)))
+            return false;
+    }
+    return true;
+}
+
 static Exit show_telling(Gallery *gallery) {
     AUTO_FREE bool *passed_over = alloc_zeroed(gallery->count, sizeof *passed_over);
     const char *first_absence = NULL;
     bool any_drawn = false, any_present = false;
-    for (size_t i = 0; i < gallery->count; i++)
-        if (PICTURES[i]->is_telling && !evidence_for(gallery, i)) return EXIT_FAULT;
+    if (!gather_candidates(gallery)) return EXIT_FAULT;
     for (size_t i = 0; i < gallery->count; i++) {
         const json_t *evidence = PICTURES[i]->is_telling ? evidence_for(gallery, i) : NULL;
+        if (gallery->error->message) return EXIT_FAULT;
         const char *absence = field_string(evidence, "absent");
         if (!first_absence) first_absence = absence;
         any_present |= evidence && !absence;

@@ -69,12 +69,16 @@ bool probe_open(Probe *probe, const Submission *submission, const Exercise *exer
            await_compiler(probe, error);
 }
 
-static void forget_run(Probe *probe) {
-    session_close(&probe->session);
-    probe->session = (Session){0};
+static void forget_reply(Probe *probe) {
     outcome_free(&probe->outcome);
     json_decref(probe->reply);
     probe->reply = NULL;
+}
+
+static void forget_run(Probe *probe) {
+    session_close(&probe->session);
+    probe->session = (Session){0};
+    forget_reply(probe);
 }
 
 void probe_close(Probe *probe) {
@@ -106,16 +110,28 @@ bool probe_find_failure(Probe *probe, const Case **failed, Error *error) {
     return ok;
 }
 
-bool probe_run(Probe *probe, const Case *tried, json_t *fields, Error *error) {
-    json_auto_t *request = fields ? fields : json_object();
-    json_object_set_new(request, "op", json_string("call"));
+bool probe_start(Probe *probe, Error *error) {
     if (!start_worker(probe, error)) return false;
     json_auto_t *loaded = session_load(&probe->session, &probe->subject, &probe->outcome, error);
-    if (!loaded || probe->outcome.status != STATUS_PASSED) return loaded != NULL;
+    return loaded != NULL;
+}
+
+bool probe_run_again(Probe *probe, const Case *tried, json_t *fields, Error *error) {
+    json_auto_t *request = fields ? fields : json_object();
+    json_object_set_new(request, "op", json_string("call"));
+    bool is_sound = probe->session.worker.process.pid && probe->outcome.status == STATUS_PASSED;
+    if (!is_sound && !probe_start(probe, error)) return false;
+    if (probe->outcome.status != STATUS_PASSED) return true;
+    forget_reply(probe);
     if (!session_stage(&probe->session, &probe->exercise->signature, tried, error)) return false;
     probe->reply =
         session_run(&probe->session, json_incref(request), &probe->subject, &probe->outcome, error);
     return probe->reply != NULL;
+}
+
+bool probe_run(Probe *probe, const Case *tried, json_t *fields, Error *error) {
+    forget_run(probe);
+    return probe_run_again(probe, tried, fields, error);
 }
 
 bool probe_fetch(Probe *probe, size_t argument, Array *numbers, Error *error) {

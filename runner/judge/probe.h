@@ -35,6 +35,10 @@ bool probe_find_failure(Probe *probe, const Case **failed, Error *error);
 // Calls solve once in a new worker. Takes the reference to `fields`, which are added to the request and may
 // be NULL.
 bool probe_run(Probe *probe, const Case *tried, json_t *fields, Error *error);
+// The same in the worker that there is, or in a new one if there is none or its latest run went wrong.
+bool probe_run_again(Probe *probe, const Case *tried, json_t *fields, Error *error);
+// Only starts a new worker with the answer loaded; `outcome` says whether it loaded.
+bool probe_start(Probe *probe, Error *error);
 // An argument as that run left it. The caller frees numbers->data, which is NULL if a crash has lost it.
 bool probe_fetch(Probe *probe, size_t argument, Array *numbers, Error *error);
 // What went wrong in that run, as a sentence that the caller frees; NULL if nothing did.

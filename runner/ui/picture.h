@@ -54,6 +54,9 @@ typedef struct {
     const char *move_names[MOVE_TICK]; // a word for each pair of moves, at the first of the pair: "line"
     bool (*save_png)(const json_t *evidence, const Focus *focus, const char *path, Error *error);
     bool (*is_telling)(const json_t *evidence); // worth showing unasked
+    // Why the line or the step that was asked for is not there, and what is; NULL if all is well. The caller
+    // frees it. This is for a command line: `draw` makes the best of any focus.
+    char *(*objection)(const json_t *evidence, const Focus *focus);
 } Picture;
 
 // In the order in which they are offered, until NULL.
