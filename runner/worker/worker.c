@@ -12,6 +12,8 @@
 #include "base/fields.h"
 #include "base/file.h"
 #include "base/task.h"
+#include "site/site.h"
+#include "worker/relay.h"
 #include "worker/wire.h"
 
 static const double WATCH_SECONDS = 0.1, LAST_WORDS_SECONDS = 0.5, EXIT_SECONDS = 5;
@@ -22,14 +24,19 @@ bool worker_start(Worker *worker, Error *error) {
 }
 
 bool worker_start_on(Worker *worker, const char *card, Error *error) {
-    *worker = (Worker){0};
+    *worker = (Worker){.memory_limit = worker_memory_limit()};
     char *argv[] = {(char *)path_of_program(), WORKER_COMMAND, NULL};
     AUTO_FREE char *visible = card ? alloc_format("CUDA_VISIBLE_DEVICES=%s", card) : NULL;
     Command command = {.argv = argv, .environment = (const char *[]){visible, NULL}, .with_channel = true};
     return process_start(&worker->process, &command, error);
 }
 
+bool worker_is_launched(bool simulated) {
+    return simulated ? site_get()->launch_simulator : site_get()->launcher.count > 0;
+}
+
 size_t worker_memory_limit(void) {
+    if (site_get()->worker_memory_mb) return (size_t)site_get()->worker_memory_mb << 20;
     size_t half = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE) / 2, most = (size_t)8 << 30;
     return half < most ? half : most;
 }
@@ -84,7 +91,7 @@ static bool await_reply(Worker *worker, Exchange *exchange, double seconds, Repl
             reply->ending = ENDING_DIED;
         else if (worker->printed > (size_t)WORKER_OUTPUT_LIMIT_MB << 20)
             reply->ending = ENDING_OUTPUT;
-        else if (watch && process_resident_bytes(&worker->process) > worker_memory_limit())
+        else if (watch && process_resident_bytes(&worker->process) > worker->memory_limit)
             reply->ending = ENDING_MEMORY;
         else if (now >= deadline)
             reply->ending = ENDING_TIME;
@@ -102,8 +109,7 @@ static bool ask_where(Worker *worker, Exchange *exchange, Reply *reply) {
     return ok;
 }
 
-bool worker_ask(Worker *worker, Request request, Reply *reply, Error *error) {
-    *reply = (Reply){0};
+static bool ask_child(Worker *worker, Request request, Reply *reply, Error *error) {
     Exchange exchange = {0};
     wire_encode(&exchange.outgoing, request.message, request.payload, request.payload_bytes);
     json_decref(request.message);
@@ -116,7 +122,12 @@ bool worker_ask(Worker *worker, Request request, Reply *reply, Error *error) {
     if (reply->ending == ENDING_NONE && field_string(reply->message, "ended")) reply->ending = ENDING_DIED;
     if (!ok || reply->ending != ENDING_NONE)
         reply->status = process_stop(&worker->process, ok && reply->ending == ENDING_DIED ? EXIT_SECONDS : 0);
-    if (!ok) return error_interrupted(error);
+    return ok || error_interrupted(error);
+}
+
+bool worker_ask(Worker *worker, Request request, Reply *reply, Error *error) {
+    *reply = (Reply){0};
+    if (!(worker->job ? relay_ask : ask_child)(worker, request, reply, error)) return false;
     const char *problem = field_string(reply->message, "problem");
     return !problem || error_set(error, "%s", problem);
 }
@@ -139,8 +150,13 @@ json_t *worker_require(Worker *worker, Request request, Error *error) {
     return message;
 }
 
-void worker_stop(Worker *worker) {
+void worker_finish(Worker *worker) {
+    if (worker->job) relay_finish(worker);
     if (worker->process.pid) process_stop(&worker->process, 0);
+}
+
+void worker_stop(Worker *worker) {
+    worker_finish(worker);
     text_free(&worker->output);
     text_free(&worker->errors);
 }

@@ -4,14 +4,18 @@
 #include <jansson.h>
 
 #include "base/process.h"
+#include "worker/job.h"
 
 #define WORKER_COMMAND "internal-worker"
 #define REPLAY_COMMAND "internal-replay"
+#define RELAY_COMMAND "internal-relay"
 
 enum { WORKER_OUTPUT_KEPT_MB = 1, WORKER_OUTPUT_LIMIT_MB = 64 };
 
 typedef struct {
-    Process process;
+    Process process; // its pid is 0 once it has stopped; that of a launched worker is the launcher's
+    Job *job;        // NULL unless it was launched
+    size_t memory_limit;
     Text output, errors; // the start of what the learner's code has printed
     size_t printed;      // all of it, in bytes
 } Worker;
@@ -38,13 +42,24 @@ typedef struct {
     double seconds;
 } Request;
 
+// Told, on the waiting thread, what a launch is waiting for.
+typedef struct {
+    void (*tell)(const void *context, const char *activity);
+    const void *context;
+} Waiting;
+
 bool worker_start(Worker *worker, Error *error);
 bool worker_start_on(Worker *worker, const char *card, Error *error); // sees only that card; NULL: any
+// Whether the site runs such workers through its launcher, which is then the only queue that they need.
+bool worker_is_launched(bool simulated);
+// Starts one that way, and waits until it runs. `waiting` may be NULL.
+bool worker_launch(Worker *worker, const Waiting *waiting, Error *error);
 // False if the machine failed or we were cancelled. Free the reply either way.
 bool worker_ask(Worker *worker, Request request, Reply *reply, Error *error);
 // For requests that run none of the learner's code, where any ending is the machine's fault.
 // Returns a new reference to the reply, or NULL.
 json_t *worker_require(Worker *worker, Request request, Error *error);
+void worker_finish(Worker *worker); // ends its process, but keeps what it printed
 void worker_stop(Worker *worker);
 
 void reply_free(Reply *reply);
@@ -54,3 +69,5 @@ size_t worker_memory_limit(void);
 _Noreturn void worker_serve(void);
 // Serves the requests in a file, with none of our own checks in the way of a debugger or a profiler.
 _Noreturn void worker_replay(const char *path);
+// The far end of a launcher's job, on stdin and stdout. Returns the exit status.
+int worker_relay(const char *version, const char *lease_seconds);

@@ -1,0 +1,110 @@
+// The far end of a job: a thread for each line, which keeps one worker.
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/fields.h"
+#include "base/task.h"
+#include "base/utf8.h"
+#include "worker/trunk.h"
+#include "worker/wire.h"
+#include "worker/worker.h"
+
+static const double EVICTION_SECONDS = 2;
+
+typedef struct Keeper {
+    uint32_t id;
+    int line;
+    Task *task;
+    struct Keeper *next;
+} Keeper;
+
+// A scheduler ends a job by signalling its processes one by one, and the worker may be the first. That is no
+// crash of the learner's, so wait and see whether our turn comes.
+static bool was_evicted(const Reply *reply) {
+    bool killed = reply->ending == ENDING_DIED && WIFSIGNALED(reply->status) && !reply->message;
+    return task_poll(NULL, 0, killed ? clock_seconds() + EVICTION_SECONDS : 0) == POLL_CANCELLED;
+}
+
+// False once there is nothing more to do. A `problem` travels in the message.
+static bool pass_on(int line, Worker *worker, const json_t *envelope, const Text *payload) {
+    size_t output_sent = worker->output.length, errors_sent = worker->errors.length;
+    Request request = {json_incref(json_object_get(envelope, "message")), payload->data, payload->length,
+                       field_number(envelope, "seconds")};
+    Reply reply;
+    Error error = {0};
+    worker_ask(worker, request, &reply, &error);
+    error_clear(&error);
+    size_t output = worker->output.length - output_sent, errors = worker->errors.length - errors_sent;
+    AUTO_TEXT Text bytes = {0};
+    text_append(&bytes, text_view(&worker->output) + output_sent, output);
+    text_append(&bytes, text_view(&worker->errors) + errors_sent, errors);
+    text_append(&bytes, reply.payload.data, reply.payload.length);
+    json_auto_t *answer = json_pack("{sisisO*sIsIsI}", "ending", reply.ending, "status", reply.status,
+                                    "message", reply.message, "printed", (json_int_t)worker->printed,
+                                    "output", (json_int_t)output, "errors", (json_int_t)errors);
+    bool ok = !was_evicted(&reply) && wire_send(line, answer, bytes.data, bytes.length);
+    reply_free(&reply);
+    return ok;
+}
+
+static void keep_worker(void *pointer) {
+    const Keeper *keeper = pointer;
+    AUTO_TEXT Text payload = {0};
+    json_auto_t *first = wire_receive(keeper->line, &payload);
+    Worker worker;
+    Error error = {0};
+    bool ok = worker_start(&worker, &error);
+    worker.memory_limit = field_integer(first, "memory_limit");
+    json_auto_t *answer = ok ? json_object() : json_pack("{so}", "failure", utf8_json(error.message));
+    for (ok &= wire_send(keeper->line, answer, NULL, 0); ok; text_free(&payload)) {
+        json_auto_t *envelope = wire_receive(keeper->line, &payload);
+        ok = envelope && pass_on(keeper->line, &worker, envelope, &payload);
+    }
+    worker_stop(&worker);
+    error_clear(&error);
+}
+
+static int open_line(void *context, uint32_t id) {
+    Keeper **keepers = context;
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) return -1;
+    Keeper *keeper = alloc_zeroed(1, sizeof *keeper);
+    *keeper = (Keeper){.id = id, .line = ends[0], .next = *keepers};
+    keeper->task = task_start(keep_worker, keeper);
+    *keepers = keeper;
+    return ends[1];
+}
+
+static void close_line(void *context, uint32_t id) {
+    Keeper **link = context;
+    while ((*link)->id != id) link = &(*link)->next;
+    Keeper *keeper = *link;
+    *link = keeper->next;
+    task_cancel(keeper->task);
+    task_join(keeper->task);
+    close(keeper->line);
+    free(keeper);
+}
+
+int worker_relay(const char *version, const char *lease_seconds) {
+    if (strcmp(version, CUDALAB_VERSION) != 0) {
+        fprintf(stderr, "the node has cudalab %s, not %s; start cudalab again\n", CUDALAB_VERSION, version);
+        return EXIT_FAILURE;
+    }
+    Keeper *keepers = NULL;
+    Trunk trunk = {STDIN_FILENO, STDOUT_FILENO, strtod(lease_seconds, NULL),
+                   open_line,    close_line,    .context = &keepers};
+    text_add(&trunk.outbox.bytes, JOB_GREETING);
+    TrunkState state = TRUNK_UP;
+    while (state == TRUNK_UP) state = trunk_pump(&trunk, NULL, 0);
+    trunk_free(&trunk);
+    process_kill_strays();
+    if (state == TRUNK_SILENT)
+        fprintf(stderr, "cudalab was suspended for over %s seconds, and gave up its job\n", lease_seconds);
+    if (state == TRUNK_GARBLED) fputs("the launcher changed the worker's input\n", stderr);
+    return state == TRUNK_ENDED ? EXIT_SUCCESS : EXIT_FAILURE;
+}
