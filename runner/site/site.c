@@ -226,6 +226,10 @@ bool site_check_course(Error *error) {
            error_set(error, "the course that %s names cannot be used: %s", site->path, error->message);
 }
 
-const char *site_queue_folder(void) {
-    return site_get()->queue_folder ? site_get()->queue_folder : "/dev/shm";
+void site_keep_local(void) {
+    site_get();
+    free(this_site.shared_cache);
+    this_site.shared_cache = NULL;
+    strings_free(&this_site.launcher);
+    this_site.launch_simulator = false;
 }

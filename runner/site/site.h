@@ -26,7 +26,9 @@ const Site *site_get(void);
 bool site_check(Error *error); // false if the file was refused
 // False if it names a course that is missing, or that another learner could change.
 bool site_check_course(Error *error);
-const char *site_queue_folder(void); // the one that it names, or the usual one
+// From now on, as if it named no shared cache and no launcher, which a sandbox cannot reach. Call it with
+// no other threads running.
+void site_keep_local(void);
 
 // `path` is for messages and for relative paths. Free the site even after a failure.
 bool site_parse(Site *site, const char *path, const char *text, Error *error);

@@ -6,7 +6,7 @@
 static const double LEASE_SECONDS = 600, QUIET_POLL_SECONDS = 0.25, WORK_POLL_SECONDS = 0.02;
 
 Queue compile_turn_queue(void) {
-    return (Queue){site_queue_folder(), "compile", site_get()->compiles};
+    return (Queue){queue_folder(), "compiles", site_get()->compiles};
 }
 
 static void note_place(const void *context, size_t place) {
@@ -29,7 +29,7 @@ static bool run_in_turn(const Queue *queue, const CompileTurn *request, Error *e
 static Turn *await_quiet(const Queue *queue, Error *error) {
     TurnRequest asked = {.purpose = "compile ahead"};
     TurnRequest first_in_line = {.purpose = "compile ahead", .lease_seconds = LEASE_SECONDS};
-    Turn *gate = queue_wait(&(Queue){queue->folder, "compile-ahead", 1}, &first_in_line, error);
+    Turn *gate = queue_wait(&(Queue){queue->folder, "compiles-ahead", 1}, &first_in_line, error);
     bool ok = gate != NULL;
     while (ok && queue_length(queue) >= (queue->capacity + 1) / 2)
         ok = task_poll(NULL, 0, clock_seconds() + QUIET_POLL_SECONDS) != POLL_CANCELLED ||

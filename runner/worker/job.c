@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,7 +16,7 @@
 #include "worker/trunk.h"
 #include "worker/worker.h"
 
-static const double USUAL_LEASE_SECONDS = 30, PATIENCE_SECONDS = 120, PARTING_SECONDS = 3;
+static const double USUAL_TURN_SECONDS = 30, PATIENCE_SECONDS = 120, PARTING_SECONDS = 3;
 enum { WORDS_KEPT = 1 << 16, WORDS_QUOTED = 600, PARTING_POLL_MS = 5 };
 enum { READ_END, WRITE_END };
 
@@ -44,7 +45,7 @@ static bool start_launcher(Job *job, Process *process, Error *error) {
     strings_add_all(&argv, (const char *const *)site->launcher.items);
     STRINGS_ADD(&argv, path_of_program(), RELAY_COMMAND, CUDALAB_VERSION);
     strings_adopt(&argv,
-                  alloc_format("%g", site->lease_seconds > 0 ? site->lease_seconds : USUAL_LEASE_SECONDS));
+                  alloc_format("%g", site->turn_seconds > 0 ? site->turn_seconds : USUAL_TURN_SECONDS));
     Command command = {.argv = argv.items, .with_channel = true, .channel_is_input = true};
     if (!process_start(process, &command, error)) return false;
     pthread_mutex_lock(&lock);

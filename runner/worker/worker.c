@@ -103,7 +103,7 @@ static bool await_reply(Worker *worker, Exchange *exchange, double seconds, Repl
 
 // The signal makes the worker say where it is, which for an endless loop is the line to look at.
 static bool ask_where(Worker *worker, Exchange *exchange, Reply *reply) {
-    kill(worker->process.pid, SIGXCPU);
+    process_signal(&worker->process, SIGXCPU);
     bool ok = await_reply(worker, exchange, LAST_WORDS_SECONDS, reply);
     reply->ending = ENDING_TIME;
     return ok;
