@@ -1,31 +1,35 @@
 -- Questions about the real CUDA and library calls that an exercise with `needs.gpu` made.
 
 local formula = require "cudalab.formula"
+local observed = require "cudalab.observed"
 
 local calls = {}
+
+---The calls whose name matches any of the Lua patterns.
+---@param run Run
+---@param patterns string[]
+---@return table[]
+function calls.matching(run, patterns)
+  return observed.filter(run.trace, function(entry)
+    for _, pattern in ipairs(patterns) do
+      if entry.call:find(pattern) then return true end
+    end
+  end)
+end
 
 ---How many calls had a name that matches any of the Lua patterns.
 ---@param run Run
 ---@param patterns string[]
 ---@return integer
 function calls.count(run, patterns)
-  local count = 0
-  for _, entry in ipairs(run.trace) do
-    for _, pattern in ipairs(patterns) do
-      if entry.call:find(pattern) then
-        count = count + 1
-        break
-      end
-    end
-  end
-  return count
+  return #calls.matching(run, patterns)
 end
 
 ---A rule: a costly step, which any of several functions can take, was not repeated.
 ---@param patterns string[]
 ---@param most Formula
 ---@param message string with %d for the number of calls
----@param advice string
+---@param advice? string
 ---@return Rule
 function calls.at_most(patterns, most, message, advice)
   return function(run)
@@ -37,7 +41,7 @@ end
 ---A rule: one of several functions was called.
 ---@param patterns string[]
 ---@param message string
----@param advice string
+---@param advice? string
 ---@return Rule
 function calls.some(patterns, message, advice)
   return function(run)

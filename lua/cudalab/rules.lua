@@ -1,5 +1,6 @@
 -- Rules that many lessons share. They judge what ran, and leave room for every honest way to get there.
 
+local calls = require "cudalab.calls"
 local formula = require "cudalab.formula"
 local observed = require "cudalab.observed"
 
@@ -59,7 +60,7 @@ end
 
 ---The GPU was started at most this many times.
 ---@param most Formula
----@param advice string
+---@param advice? string
 ---@return Rule
 function rules.launches_at_most(most, advice)
   return function(run)
@@ -104,7 +105,7 @@ end
 
 ---Global loads or stores used most of each sector they touched.
 ---@param direction "load"|"store"
----@param advice string
+---@param advice? string
 ---@param least_used? number share of the bytes moved that were asked for; 0.75 by default
 ---@return Rule
 function rules.coalesced(direction, advice, least_used)
@@ -124,7 +125,7 @@ end
 
 ---The data went into shared memory and came out again.
 ---@param bytes Formula at least this much, each way
----@param advice string
+---@param advice? string
 ---@return Rule
 function rules.through_shared(bytes, advice)
   return function(run)
@@ -138,7 +139,7 @@ function rules.through_shared(bytes, advice)
 end
 
 ---Shared-memory requests needed no more passes than their width demands.
----@param advice string
+---@param advice? string
 ---@param allowed? number extra passes for each request; 0.05 by default
 ---@return Rule
 function rules.no_bank_conflicts(advice, allowed)
@@ -159,11 +160,11 @@ end
 ---@param pattern string a Lua pattern for the function's name, such as "^cufftExec"
 ---@param least Formula
 ---@param most? Formula
----@param advice string
+---@param advice? string
 ---@return Rule
 function rules.calls(pattern, least, most, advice)
   return function(run)
-    local made = observed.filter(run.trace, function(entry) return entry.call:find(pattern) end)
+    local made = calls.matching(run, { pattern })
     if #made == 0 and formula.evaluate(least, run.input) > 0 then
       return "`solve` never made the call that this lesson is about.", advice
     elseif #made < formula.evaluate(least, run.input) or #made > (formula.evaluate(most, run.input) or #made) then
