@@ -60,17 +60,29 @@
 ---Returns the likely cause, or nothing if it does not apply.
 ---@alias Diagnosis fun(run: Run): string?
 
+---@alias FindingKind "wrong-result"|"technique"|"compile"|"crash"|"out-of-bounds"|"misaligned"|"uninitialized"
+---| "race"|"barrier"|"warp-mask"|"host-pointer"|"device-pointer"|"launch"|"stream-order"
+
 ---@class Answer
 ---@field name string
 ---@field edits? string[][] pairs of (text that occurs once, its replacement), applied to the solution
 ---@field from? string start from this exercise's solution instead
 ---@field file? string start from this file beside the solution instead
----@field finding? string wrong answers: the kind of finding it must get
+---@field finding? FindingKind wrong answers: the kind of finding it must get
 ---@field says? string wrong answers: text that the finding must contain
 ---@field needs_gpu? boolean it is only tried on a GPU
 
 ---@class Baseline
 ---@field role "cpu"|"library"|"rung"
+---@field label string
+---@field file? string
+---@field from? string
+---@field edits? string[][]
+
+---@class Medals
+---@field gold number
+---@field silver number
+---@field bronze number
 
 ---@class Benchmark
 ---@field cases Values[] largest first; the first that fits the card is used
@@ -79,7 +91,49 @@
 ---@field sweep? boolean time every case, and show a table
 ---@field ceiling? boolean false where the plain ceilings do not apply, as on tensor cores
 ---@field baselines? Baseline[]
----@field medals? {gold: number, silver: number, bronze: number} shares of the solution's speed
+---@field medals? Medals shares of the solution's speed
+
+---@class Panel
+---@field title? string
+---@field array? string the argument to show, row after row
+---@field draw? fun(x: Values, pixels: number[]) or else this fills `pixels`, from index 0; all start at `low`
+---@field before? boolean show the array as it was first given to `solve`
+---@field width? Formula in pixels; the array's `columns` by default
+---@field height? Formula as many rows as the array has by default
+---@field palette? "grey"|"heat"|"cells"|"stars"|"rgb" "grey" by default; "rgb" takes three numbers for a pixel
+---@field low? number the values at the palette's ends; 0 and 1 by default
+---@field high? number
+
+---@class Scene
+---@field caption string
+---@field case Values as one of `cases`
+---@field panels Panel[] drawn side by side
+---@field frames? integer how many follow the starting state; without it, one call gives one picture
+---@field calls? integer of `solve` for each frame; 1 by default
+---@field step? fun(x: Values) after each call: turns what `solve` left in `x` into the next call's inputs
+
+---@class Library
+---@field name string
+---@field header string such as "cufft.h"
+---@field install string tells a learner who lacks it how to get it
+
+---@class Needs
+---@field gpu? boolean the simulator cannot run it
+---@field architecture? integer the least compute capability, such as 90
+---@field libraries? Library[]
+
+---@class Chapter
+---@field title string
+---@field folder? string under lessons/, kernels/ and solutions/
+---@field exercises string[] ids; one with no lesson file is borrowed from the built-in course
+
+---What lessons/course.lua returns.
+---@class Course
+---@field format 1
+---@field name? string its folder in a workspace; the course folder's name by default
+---@field title string
+---@field chapters Chapter[]
+---@field tracks? table<string, string[]> shorter ways through the course, for `cudalab next --track`
 
 ---@class Exercise
 ---@field title string
@@ -95,7 +149,9 @@
 ---@field wrong? Answer[]
 ---@field honest? Answer[] other answers that must pass
 ---@field benchmark? Benchmark
----@field needs? {gpu?: boolean, architecture?: integer, libraries?: {name: string, header: string, install: string}[]}
+---@field scene? Scene what the `result` picture shows
+---@field timeline? Values the case that the `timeline` picture runs on a GPU; the last benchmark case by default
+---@field needs? Needs
 
 local formula = require "cudalab.formula"
 
@@ -104,9 +160,7 @@ local lab = {}
 local FLOAT_EPSILON = 2 ^ -23
 
 local function expect_range(low, high)
-  if type(low) ~= "number" or type(high) ~= "number" or low > high then
-    error("a generator takes two numbers, the lower first", 3)
-  end
+  if low > high then error("a generator takes two numbers, the lower first", 0) end
 end
 
 ---Marks the table as an exercise, so that an editor completes its fields.
@@ -168,7 +222,7 @@ function lab.planted(generator, values)
   for at, value in pairs(values) do
     table.insert(result.planted, { at = at, value = value })
   end
-  if #result.planted > 4 then error("at most four values can be planted; use lab.computed", 2) end
+  if #result.planted > 4 then error("at most four values can be planted; use lab.computed", 0) end
   return result
 end
 

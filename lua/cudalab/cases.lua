@@ -21,7 +21,8 @@ local function count_of(argument, given, x)
   if not given.size then return argument.lanes end
   local size = formula.evaluate(given.size, x)
   if type(size) ~= "number" or not math.tointeger(size) or size < 0 then
-    schema.fail(given[1], "the size of '%s' must be a whole number, not %s", argument.name, size)
+    schema.fail(given[1], "the size of '%s' must be a whole number of 0 or more, not %s. To divide, use `//`.",
+      argument.name, size)
   end
   return math.tointeger(size) * argument.lanes
 end
@@ -62,12 +63,17 @@ local function generator_of(argument, given, case, x)
     schema.fail(given[1], "'%s' needs a fill, or a value in every case", argument.name)
   end
   if source == nil or type(source) == "table" and source.generator then return source end
+  if type(source) ~= "table" and type(source) ~= "number" then
+    schema.fail(given[1], "'%s' needs a number, a list of numbers or a generator, not a %s",
+      argument.name, type(source))
+  end
   local literal = type(source) == "table" and source or { source }
   return {
     generator = "computed",
     compute = function(array)
       for i = 0, #array - 1 do
-        array[i] = literal[i + 1] or schema.fail(argument.name, "a case gives too few values for '%s'", argument.name)
+        array[i] = literal[i + 1] or schema.fail(argument.name, "'%s' needs %d values here, and is given %d. Add the "
+          .. "rest, or use a generator such as lab.constant.", argument.name, #array, i)
       end
     end,
   }
@@ -95,6 +101,30 @@ local function set_tolerance(exercise, argument, given, value, x)
   value.relative = formula.evaluate(tolerance.relative or real or 0, x)
 end
 
+local function check_outputs_kept(exercise, values, x, result)
+  for index, argument in ipairs(exercise.arguments) do
+    local expected = argument.form ~= "result" and values[index].expected
+    local name = argument.name
+    if expected and x[name] ~= expected then
+      schema.fail({ "reference" }, "the reference replaces x.%s. Set its items instead: x.%s[i] = ...", name, name)
+    elseif expected and type(result) == "table" and not exercise.definition.returns and #result > 0 then
+      schema.fail({ "reference" }, "the reference returns a list, but solve returns nothing. Set the output's items "
+        .. "instead: x.%s[i] = ...", name)
+    end
+  end
+end
+
+local function set_result(expected, result, cpp_type)
+  local numbers = type(result) == "table" and result or {}
+  for i = 1, type(result) == "number" and #expected or 0 do numbers[i] = result end
+  if #numbers ~= #expected then
+    schema.fail({ "reference" }, "the reference must return the %s that solve returns, as %s, but it returned %s",
+      cpp_type, #expected == 1 and "a number" or ("a list of %d numbers"):format(#expected),
+      result == nil and "nothing" or numbers == result and ("a list of %d"):format(#numbers) or "a " .. type(result))
+  end
+  for i = 0, #expected - 1 do expected[i] = numbers[i + 1] end
+end
+
 -- The reference works in double precision on copies, so the inputs stay as `solve` will get them.
 local function compute_expected(native, exercise, values, inputs)
   local x = {}
@@ -109,12 +139,8 @@ local function compute_expected(native, exercise, values, inputs)
     end
   end
   local result = exercise.definition.reference(x)
-  if not exercise.definition.returns then return end
-  local expected = values[#values].expected
-  for i = 0, #expected - 1 do
-    expected[i] = type(result) == "table" and result[i + 1] or type(result) == "number" and result
-      or schema.fail("reference", "the reference must return the %s that solve returns", exercise.definition.returns)
-  end
+  check_outputs_kept(exercise, values, x, result)
+  if exercise.definition.returns then set_result(values[#values].expected, result, exercise.definition.returns) end
 end
 
 ---@param native table

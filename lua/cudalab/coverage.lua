@@ -11,7 +11,7 @@ local ATOMIC_BYTES = 4
 ---@param name string
 ---@param bytes Formula the array's size
 ---@param most number
----@param advice string
+---@param advice? string
 ---@return Rule
 function coverage.read_at_most(name, bytes, most, advice)
   return function(run)
@@ -26,7 +26,7 @@ end
 ---@param name string
 ---@param bytes Formula the array's size
 ---@param most number
----@param advice string
+---@param advice? string
 ---@return Rule
 function coverage.written_at_most(name, bytes, most, advice)
   return function(run)

@@ -1,8 +1,8 @@
 -- Formulas: a lesson may give a number, a function of the case, or source text such as "rows * cols".
 
-local formula = {}
+local schema = require "cudalab.schema"
 
-local compile = load
+local formula = {}
 
 ---@param source Formula
 ---@param x Values
@@ -12,13 +12,18 @@ function formula.evaluate(source, x)
   if type(source) ~= "string" then return source end
   local scope = setmetatable({}, {
     __index = function(_, name)
-      return x[name] or math[name] or error(("'%s' is not a parameter of this case"):format(name), 0)
+      return x[name] or math[name]
+        or error(("'%s' is not a parameter of this case. %s"):format(name, schema.suggest(name, x, "It has")), 0)
     end,
   })
-  local chunk, problem = compile("return " .. source, "=formula", "t", scope)
-  local ok, value = false, problem
-  if chunk then ok, value = pcall(chunk) end
-  if not ok then error({ near = source, message = ('the formula "%s" fails: %s'):format(source, value) }) end
+  local chunk, problem = load("return " .. source, "=formula", "t", scope)
+  if not chunk then
+    schema.fail(source, 'the formula "%s" fails: %s. Write a Lua expression, such as "rows * cols".', source,
+      tostring(problem):gsub("^formula:1: ", ""))
+  end
+  local ok, value = pcall(chunk)
+  if not ok then schema.fail(source, 'the formula "%s" fails: %s', source, tostring(value):gsub("^formula:1: ", "")) end
+  if type(value) ~= "number" then schema.fail(source, 'the formula "%s" must give a number', source) end
   return value
 end
 

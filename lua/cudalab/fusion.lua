@@ -16,7 +16,7 @@ end
 ---Nothing as long as the range was allocated or written. A reduction keeps a few kilobytes of partial
 ---results, so the observed case needs tens of thousands of items.
 ---@param items Formula the length of the range
----@param advice string
+---@param advice? string
 ---@return Rule
 function fusion.nothing_stored(items, advice)
   return function(run)

@@ -61,6 +61,7 @@ function gemm.benchmark(side, baselines)
   local small = side // 2
   return {
     cases = { { m = side, n = side, k = side }, { m = small, n = small, k = small } },
+    bytes = "4 * (m * k + k * n + m * n)",
     flops = "2 * m * n * k",
     baselines = baselines,
   }
@@ -76,7 +77,7 @@ end
 
 ---Each float that came from global memory served several multiply-adds.
 ---@param least number how many, on average; a square tile of side T gives T
----@param advice string
+---@param advice? string
 ---@return Rule
 function gemm.reuses_global(least, advice)
   return function(run)
@@ -104,7 +105,7 @@ function gemm.register_patches(run)
 end
 
 ---Shared loads were free of bank conflicts, as they will be once ptxas has merged neighbours.
----@param advice string
+---@param advice? string
 ---@return Rule
 function gemm.conflict_free_loads(advice)
   -- Four loads of one float each may become one of a float4. Lanes that own adjacent float4s then

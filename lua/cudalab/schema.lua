@@ -1,29 +1,75 @@
--- The shapes of a course file and a lesson file. A mistake is raised as {near = text to look for in the
--- file, message = ...}, which the engine turns into a file and a line.
+-- The shapes of a course file and a lesson file, and how a mistake in one is raised.
+
+local native = require "cudalab.native"
 
 local schema = {}
 
----@param near string
+---@param where string|(string|integer)[] a key or string to look for in the file, or the keys that lead there
 ---@param message string
-function schema.fail(near, message, ...)
-  error({ near = near, message = message:format(...) })
+function schema.fail(where, message, ...)
+  error { [type(where) == "table" and "keys" or "near"] = where, message = message:format(...) }
 end
 
--- A field is "types" or { "types", shape }; `!` marks a required one, and `list` a list of the shape.
+---@param words string
+---@return table<string, true>
+function schema.set(words)
+  local set = {}
+  for word in words:gmatch "%S+" do set[word] = true end
+  return set
+end
+
+local function sorted_keys(map)
+  local keys = {}
+  for key in pairs(map) do table.insert(keys, key) end
+  table.sort(keys, function(a, b) return tostring(a) < tostring(b) end)
+  return keys
+end
+
+---The key of `known` that `word` is a likely slip for.
+---@param word any
+---@param known table
+---@return string?
+function schema.nearest(word, known)
+  local typed = tostring(word):lower()
+  local nearest, least = nil, math.min(3, #typed)
+  for _, name in ipairs(sorted_keys(known)) do
+    local distance = type(name) == "string" and native.distance(typed, name:lower()) or least
+    if distance < least then nearest, least = name, distance end
+  end
+  return nearest
+end
+
+---"Did you mean ...?", or else all the keys of `known`.
+---@param word any
+---@param known table
+---@param opening string such as "Its fields are"
+---@return string
+function schema.suggest(word, known, opening)
+  local nearest, names = schema.nearest(word, known), {}
+  if nearest then return ("Did you mean '%s'?"):format(nearest) end
+  for _, name in ipairs(sorted_keys(known)) do
+    if type(name) == "string" then table.insert(names, name) end
+  end
+  return ("%s: %s."):format(opening, #names > 0 and table.concat(names, ", ") or "none")
+end
+
+-- A field is "types" or { "types", shape }, and `!` marks a required one. A "list" or a "map" has entries of
+-- the shape, which is a table of fields, or is itself a field when it begins with "list" or "pair".
 local FORMULA = "number string function"
 local TOLERANCE = { "table", { absolute = FORMULA, relative = FORMULA } }
+local EDITS = { "list", "pair" }
 local ANSWER = {
-  name = "!string", edits = { "list", "table" }, from = "string", file = "string",
+  name = "!string", edits = EDITS, from = "string", file = "string",
   finding = "string", says = "string", needs_gpu = "boolean",
 }
 
-local SHAPES = {
+schema.SHAPES = {
   course = {
     format = "!number",
     name = "string",
     title = "!string",
     chapters = { "!list", { title = "!string", folder = "string", exercises = { "!list", "string" } } },
-    tracks = "table",
+    tracks = { "map", { "list", "string" } },
   },
   exercise = {
     title = "!string",
@@ -40,16 +86,22 @@ local SHAPES = {
     hints = { "!list", "string" },
     rules = { "list", "function" },
     diagnoses = { "list", "function" },
-    advice = "table",
+    advice = { "map", "string" },
     wrong = { "list", ANSWER },
     honest = { "list", ANSWER },
     benchmark = { "table", {
       cases = { "!list", "table" }, bytes = FORMULA, flops = FORMULA, sweep = "boolean", ceiling = "boolean",
-      baselines = { "list", {
-        role = "!string", label = "!string", file = "string", from = "string", edits = "table",
-      } },
+      baselines = { "list", { role = "!string", label = "!string", file = "string", from = "string", edits = EDITS } },
       medals = { "table", { gold = "!number", silver = "!number", bronze = "!number" } },
     } },
+    scene = { "table", {
+      caption = "!string", case = "!table", frames = "number", calls = "number", step = "function",
+      panels = { "!list", {
+        title = "string", array = "string", draw = "function", width = FORMULA, height = FORMULA,
+        palette = "string", low = "number", high = "number", before = "boolean",
+      } },
+    } },
+    timeline = "table",
     needs = { "table", {
       gpu = "boolean", architecture = "number",
       libraries = { "list", { name = "!string", header = "!string", install = "!string" } },
@@ -57,73 +109,99 @@ local SHAPES = {
   },
 }
 
-local function sorted_keys(map)
-  local keys = {}
-  for key in pairs(map) do table.insert(keys, key) end
-  table.sort(keys, function(a, b) return tostring(a) < tostring(b) end)
-  return keys
+-- Shown when a field is missing or of the wrong type.
+local EXAMPLES = {
+  format = "1", name = '"a-name"', title = '"A title"', folder = '"morning"', exercises = '{ "total", "saxpy" }',
+  chapters = '{ { title = "Morning", exercises = { "total" } } }', tracks = '{ short = { "total" } }',
+  arguments = '{ { "float* out", size = "n" }, { "int n" } }', size = '"n"', fill = "lab.uniform(0, 1)",
+  returns = '"float"', cases = "{ { n = 1 }, { n = 1000 } }", reference = "function(x) ... end",
+  tolerance = "{ relative = 1e-5 }", hints = '{ "A gentle hint.", "A plainer one." }',
+  rules = '{ rules.own_kernel "4 * n" }', diagnoses = "{ function(run) ... end }", advice = '{ race = "..." }',
+  wrong = '{ { name = "...", edits = { { "old", "new" } }, finding = "wrong-result" } }',
+  honest = '{ { name = "...", edits = { { "old", "new" } } } }', edits = '{ { "old", "new" } }',
+  benchmark = '{ cases = { { n = 1 << 26 } }, bytes = "8 * n" }', baselines = '{ lab.cpu "serial.cpp" }',
+  medals = "{ gold = 0.9, silver = 0.7, bronze = 0.4 }", needs = "{ gpu = true }", architecture = "80",
+}
+
+local function within(keys, key)
+  local inner = table.move(keys, 1, #keys, 1, {})
+  table.insert(inner, key)
+  return inner
 end
 
-local function refuse_unknown(value, shape, owner, distance)
-  for _, key in ipairs(sorted_keys(value)) do
-    if not shape[key] then
-      local names, nearest = {}, nil
-      for _, name in ipairs(sorted_keys(shape)) do
-        if type(name) == "string" then
-          table.insert(names, name)
-          if distance(tostring(key), name) <= 2 then nearest = name end
-        end
-      end
-      local remedy = nearest and ("Did you mean '%s'?"):format(nearest)
-        or ("Its fields are: %s."):format(table.concat(names, ", "))
-      schema.fail(tostring(key), "%s has no field '%s'. %s", owner, key, remedy)
+local function refuse(keys, name, message, ...)
+  local example = EXAMPLES[name] and (" For example: %s = %s"):format(name, EXAMPLES[name]) or ""
+  schema.fail(keys, "%s.%s", message:format(...), example)
+end
+
+local check_field, check_table
+
+local function check_entry(entry, shape, name, keys)
+  if shape == "pair" then
+    local is_pair = type(entry) == "table" and #entry == 2 and type(entry[1]) == "string" and type(entry[2]) == "string"
+    return is_pair or refuse(keys, name, "each entry of '%s' must be a pair of strings", name)
+  end
+  local wanted = type(shape) == "string" and shape or "table"
+  if type(entry) ~= wanted then
+    refuse(keys, name, "each entry of '%s' must be a %s, not a %s", name, wanted, type(entry))
+  end
+  if type(shape) ~= "table" then return end
+  if shape[1] == "list" then return check_field(entry, shape, name, keys) end
+  check_table(entry, shape, name, keys)
+end
+
+local function check_entries(value, types, shape, name, keys)
+  local all = sorted_keys(value)
+  for _, key in ipairs(all) do
+    if types:find "map" and type(key) ~= "string" then
+      refuse(within(keys, key), name, "each entry of '%s' needs a name", name)
+    elseif types:find "list" and not (math.type(key) == "integer" and key >= 1 and key <= #all) then
+      refuse(within(keys, key), name, "'%s' must be a plain list, with no named or nil entries", name)
     end
   end
+  if #all == 0 and types:find "!" then refuse(keys, name, "'%s' needs at least one entry", name) end
+  for _, key in ipairs(all) do check_entry(value[key], shape, name, within(keys, key)) end
 end
 
-local check_table
-
-local function check_field(value, field, name, distance)
+function check_field(value, field, name, keys)
   local types, shape = field, nil
   if type(field) == "table" then types, shape = field[1], field[2] end
-  local is_list = types:find "list"
-  if not (is_list and "table" or types):find(type(value), 1, true) then
-    local wanted = types:gsub("!", ""):gsub(" ", " or a ")
-    schema.fail(name, "'%s' must be a %s, not a %s", name, wanted, type(value))
+  local has_entries = types:find "list" or types:find "map"
+  if not (has_entries and "table" or types):find(type(value), 1, true) then
+    local wanted = types:gsub("!", ""):gsub("map", "table"):gsub(" ", " or a ")
+    refuse(keys, name, "'%s' must be a %s, not a %s", name, wanted, type(value))
   end
-  if not is_list then return shape and check_table(value, shape, name, distance) end
-  if #sorted_keys(value) ~= #value then
-    schema.fail(name, "'%s' must be a plain list, with no named or nil entries", name)
-  end
-  if #value == 0 and types:find "!" then schema.fail(name, "'%s' needs at least one entry", name) end
-  for _, entry in ipairs(value) do
-    local wanted = type(shape) == "string" and shape or "table"
-    if type(entry) ~= wanted then
-      schema.fail(name, "each entry of '%s' must be a %s, not a %s", name, wanted, type(entry))
-    end
-    if type(shape) == "table" then check_table(entry, shape, name, distance) end
-  end
+  if has_entries then return check_entries(value, types, shape, name, keys) end
+  if shape then check_table(value, shape, name, keys) end
 end
 
-function check_table(value, shape, name, distance)
-  local owner = SHAPES[name] and "the " .. name or ("'%s'"):format(name)
-  refuse_unknown(value, shape, owner, distance)
+function check_table(value, shape, name, keys)
+  local owner = #keys == 0 and "the " .. name or ("'%s'"):format(name)
+  for _, key in ipairs(sorted_keys(value)) do
+    if not shape[key] and type(key) == "string" then
+      schema.fail(within(keys, key), "%s has no field '%s'. %s", owner, key,
+        schema.suggest(key, shape, "Its fields are"))
+    elseif not shape[key] then
+      refuse(within(keys, key), name, "%s has a value with no field's name before it", owner)
+    end
+  end
   for _, key in ipairs(sorted_keys(shape)) do
-    local field = shape[key]
+    local field, field_name = shape[key], key == 1 and name or key
     if value[key] ~= nil then
-      check_field(value[key], field, key == 1 and name or key, distance)
+      check_field(value[key], field, field_name, within(keys, key))
     elseif (type(field) == "table" and field[1] or field):find "!" then
-      schema.fail(name, "%s needs %s", owner, key == 1 and "a declaration first" or ("'%s'"):format(key))
+      refuse(keys, field_name, "%s needs %s", owner, key == 1 and "a declaration first" or ("'%s'"):format(key))
     end
   end
 end
 
 ---@param kind "course"|"exercise"
 ---@param value any what the file returned
----@param distance fun(a: string, b: string): integer
-function schema.check(kind, value, distance)
-  if type(value) ~= "table" then schema.fail("return", "the file must end by returning the %s's table", kind) end
-  check_table(value, SHAPES[kind], kind, distance)
+function schema.check(kind, value)
+  if type(value) ~= "table" then
+    schema.fail({}, "the file must end by returning the %s's table: put `return` before it", kind)
+  end
+  check_table(value, schema.SHAPES[kind], kind, {})
 end
 
 return schema

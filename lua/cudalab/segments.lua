@@ -10,7 +10,7 @@ local LONG_WALK_BYTES = 4000
 
 ---No long segment was left to one thread. Observe a case with a few segments of thousands of items.
 ---@param name string the array that holds the items
----@param advice string
+---@param advice? string
 ---@return Rule
 function segments.shared_out(name, advice)
   return function(run)
@@ -27,7 +27,7 @@ end
 
 ---No memory was allocated in proportion to the data. Thrust's own small scratch space counts too.
 ---@param bytes Formula the allocations must total less than this
----@param advice string
+---@param advice? string
 ---@return Rule
 function segments.allocates_under(bytes, advice)
   return function(run)
@@ -40,7 +40,7 @@ end
 
 ---Running totals were built on one another. The limit leaves room for a scan by repeated doubling.
 ---@param bytes Formula the size of the input
----@param advice string
+---@param advice? string
 ---@return Rule
 function segments.reuses_totals(bytes, advice)
   return function(run)

@@ -114,7 +114,7 @@ function timeline.bytes(list)
 end
 
 ---A rule: when `solve` returned, the CPU had waited for all that it had asked for.
----@param advice string
+---@param advice? string
 ---@return Rule
 function timeline.all_awaited(advice)
   return function(run)

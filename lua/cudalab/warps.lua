@@ -7,7 +7,7 @@ local warps = {}
 
 ---Lanes passed values to each other directly.
 ---@param least Formula shuffles and votes, each counted once for its warp
----@param advice string
+---@param advice? string
 ---@return Rule
 function warps.exchange(least, advice)
   return function(run)
@@ -22,7 +22,7 @@ end
 
 ---There were few atomic operations, in global and shared memory together.
 ---@param most Formula
----@param advice string
+---@param advice? string
 ---@return Rule
 function warps.atomics_at_most(most, advice)
   return function(run)
@@ -36,7 +36,7 @@ end
 ---The input was not read over and over.
 ---@param name string one of `solve`'s arrays
 ---@param bytes Formula its size
----@param advice string
+---@param advice? string
 ---@return Rule
 function warps.few_reads(name, bytes, advice)
   return function(run)

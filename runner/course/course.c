@@ -4,17 +4,19 @@
 
 #include "base/fields.h"
 #include "base/file.h"
+#include "course/native.h"
 
-static char *path_in(const char *root, const char *tree, const char *folder, const char *id,
-                     const char *type) {
-    return alloc_format("%s/%s/%s%s%s.%s", root, tree, folder, *folder ? "/" : "", id, type);
+char *course_path(const char *root, const char *tree, const char *folder, const char *id, const char *type) {
+    AUTO_FREE char *inside = folder && *folder ? alloc_format("%s/%s/%s.%s", tree, folder, id, type)
+                                               : alloc_format("%s/%s.%s", tree, id, type);
+    return path_join(root, inside);
 }
 
 static void add_exercise(Course *course, const char *root, const json_t *chapter, const char *id) {
-    const char *folder = field_string(chapter, "folder") ? field_string(chapter, "folder") : "";
+    const char *folder = field_string(chapter, "folder");
     Exercise *exercise = ARRAY_PUSH(course->exercises, course->count);
     *exercise = (Exercise){.script = course->script, .id = id, .chapter = field_string(chapter, "title")};
-    exercise->definition_path = path_in(root, "lessons", folder, id, "lua");
+    exercise->definition_path = course_path(root, "lessons", folder, id, "lua");
     const Exercise *borrowed = course->built_in && !file_exists(exercise->definition_path)
                                    ? course_find(course->built_in, id, NULL)
                                    : NULL;
@@ -27,9 +29,9 @@ static void add_exercise(Course *course, const char *root, const json_t *chapter
         exercise->key = alloc_string(id);
         return;
     }
-    exercise->text_path = path_in(root, "lessons", folder, id, "md");
-    exercise->starter_path = path_in(root, "kernels", folder, id, "cu");
-    exercise->solution_path = path_in(root, "solutions", folder, id, "cu");
+    exercise->text_path = course_path(root, "lessons", folder, id, "md");
+    exercise->starter_path = course_path(root, "kernels", folder, id, "cu");
+    exercise->solution_path = course_path(root, "solutions", folder, id, "cu");
     const char *name = field_string(course->description, "name");
     exercise->key = course->built_in ? path_join(name ? name : path_name(root), id) : alloc_string(id);
 }
@@ -107,6 +109,30 @@ Exercise *course_find_related(Course *course, const char *id, Error *error) {
     if (!found && course->built_in) found = course_find(course->built_in, id, NULL);
     if (!found) error_set(error, "the lesson names the exercise '%s', which does not exist", id);
     return found;
+}
+
+char *course_place(const Exercise *exercise, json_t *keys) {
+    json_t *request = exercise_request(exercise);
+    json_object_set_new(request, "keys", keys);
+    Error error = {0};
+    json_auto_t *reply = script_call(exercise->script, "locate", request, &error);
+    error_clear(&error);
+    return alloc_string(reply ? field_string(reply, "place") : exercise->definition_path);
+}
+
+static bool is_there(const Exercise *exercise, const char *path, const char *what, Error *error) {
+    return file_exists(path) ||
+           error_set(error, "%s is missing. Write the %s of '%s' there.", path, what, exercise->id);
+}
+
+bool course_has_files(const Exercise *exercise, bool with_solution, Error *error) {
+    if (!is_there(exercise, exercise->text_path, "text", error) ||
+        !is_there(exercise, exercise->starter_path, "starter", error) ||
+        (with_solution && !is_there(exercise, exercise->solution_path, "solution", error)))
+        return false;
+    AUTO_FREE char *text = native_read_text(exercise->text_path, error);
+    AUTO_FREE char *starter = text ? file_read_text(exercise->starter_path, error) : NULL;
+    return starter != NULL;
 }
 
 bool course_follow_track(Course *course, const char *track, Error *error) {

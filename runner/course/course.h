@@ -23,3 +23,11 @@ Exercise *course_find_related(Course *course, const char *id, Error *error);
 
 // Narrows the course to one of its tracks, such as "short".
 bool course_follow_track(Course *course, const char *track, Error *error);
+
+// Whether the files beside an exercise's definition are there, and can be shown to a learner.
+bool course_has_files(const Exercise *exercise, bool with_solution, Error *error);
+
+// The caller frees these two. "ROOT/TREE/FOLDER/ID.TYPE", where the folder may be NULL.
+char *course_path(const char *root, const char *tree, const char *folder, const char *id, const char *type);
+// "file:line" of the part of a lesson that the keys lead to, such as ["wrong", 2]. Takes their reference.
+char *course_place(const Exercise *exercise, json_t *keys);

@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/finding_kind.h"
+#include "base/utf8.h"
 #include "course/convert.h"
 
 static const char ARRAY_TYPE[] = "array";
@@ -107,35 +108,31 @@ static int freeze_array(lua_State *lua) {
     return 0;
 }
 
-static void push_text(lua_State *lua, const char *path) {
-    Error error = {0};
-    char *text = file_read_text(path, &error);
-    lua_pushstring(lua, text ? text : error.message);
-    bool ok = text != NULL;
-    free(text);
-    error_clear(&error);
-    if (!ok) lua_error(lua);
-}
-
-void native_push_file(lua_State *lua, const char *path) {
-    push_text(lua, path);
-    size_t length;
-    const char *text = lua_tolstring(lua, -1, &length);
-    // Lua would cut a long path short; script_call puts the lesson's folder back.
-    const char *name = lua_pushfstring(lua, "=%s", path_name(path));
-    if (luaL_loadbufferx(lua, text, length, name, "t") != LUA_OK) lua_error(lua);
-}
-
-static int load_file(lua_State *lua) {
-    native_push_file(lua, luaL_checkstring(lua, 1));
-    lua_pushvalue(lua, 2);
-    lua_setupvalue(lua, -2, 1);
-    return 1;
+char *native_read_text(const char *path, Error *error) {
+    char *text = file_read_text(path, error);
+    int line = 1;
+    for (const char *at = text; at && *at;) {
+        const char *start = at;
+        line += *at == '\n';
+        if (utf8_next(&at) != UTF8_REPLACEMENT || at > start + 1) continue;
+        error_set(error,
+                  "%s:%d: this line is not UTF-8 (is the file in a code page such as Windows-1252?). Save it "
+                  "as UTF-8.",
+                  path, line);
+        free(text);
+        return NULL;
+    }
+    return text;
 }
 
 static int read_file(lua_State *lua) {
-    push_text(lua, luaL_checkstring(lua, 1));
-    return 1;
+    Error error = {0};
+    char *text = native_read_text(luaL_checkstring(lua, 1), &error);
+    lua_pushstring(lua, text);
+    lua_pushstring(lua, error.message);
+    free(text);
+    error_clear(&error);
+    return 2;
 }
 
 static int exists(lua_State *lua) {
@@ -154,6 +151,16 @@ static int is_finding(lua_State *lua) {
     return 1;
 }
 
+#define KIND_NAME(enumerator, name, heading) name,
+static void push_finding_kinds(lua_State *lua) {
+    static const char *const NAMES[] = {FINDING_KINDS(KIND_NAME)};
+    lua_newtable(lua);
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        lua_pushboolean(lua, true);
+        lua_setfield(lua, -2, NAMES[i]);
+    }
+}
+
 void native_push_table(lua_State *lua) {
     static const luaL_Reg METHODS[] = {{"__index", array_index},
                                        {"__newindex", array_assign},
@@ -161,11 +168,12 @@ void native_push_table(lua_State *lua) {
                                        {"__metatable", NULL},
                                        {0}};
     static const luaL_Reg FUNCTIONS[] = {
-        {"array", new_array},   {"fill", fill_array},       {"freeze", freeze_array},
-        {"load", load_file},    {"read", read_file},        {"exists", exists},
-        {"distance", distance}, {"is_finding", is_finding}, {0}};
+        {"array", new_array}, {"fill", fill_array},   {"freeze", freeze_array},   {"read", read_file},
+        {"exists", exists},   {"distance", distance}, {"is_finding", is_finding}, {0}};
     luaL_newmetatable(lua, ARRAY_TYPE);
     luaL_setfuncs(lua, METHODS, 0);
     lua_pop(lua, 1);
     luaL_newlib(lua, FUNCTIONS);
+    push_finding_kinds(lua);
+    lua_setfield(lua, -2, "finding_kinds");
 }

@@ -5,76 +5,37 @@
 #include <stdlib.h>
 
 #include "base/fields.h"
-#include "base/file.h"
-#include "base/task.h"
 #include "course/convert.h"
+#include "course/limits.h"
 #include "course/native.h"
 
-static const char ENGINE[] = "engine";
-enum { MEMORY_LIMIT_MB = 512, INSTRUCTIONS_A_TICK = 100000 };
+static const char ACTIONS[] = "actions";
+enum { MOST_FRAMES = 40 };
 // Reading a lesson only builds a table; a reference may do real work.
-enum { LOADING_TICKS = 200, WORKING_TICKS = 5000 };
+static const Allowance LOADING = {.million_instructions = 20, .seconds = 3, .call_seconds = 2},
+                       WORKING = {.million_instructions = 500, .seconds = 30, .call_seconds = 4};
 
 struct Script {
     lua_State *lua;
-    size_t bytes;
-    int ticks_left, ticks_allowed;
+    Limits limits;
 };
 
 typedef struct {
     const char *function;
     json_t *request, *reply;
     const Array *array;
+    const Limits *limits;
 } Call;
 
-static void *limited_allocator(void *context, void *block, size_t old_size, size_t new_size) {
-    Script *script = context;
-    size_t others = script->bytes - (block ? old_size : 0);
-    if (new_size == 0) {
-        free(block);
-        block = NULL;
-    } else if (others + new_size > (size_t)MEMORY_LIMIT_MB << 20 || !(block = realloc(block, new_size))) {
-        return NULL;
-    }
-    script->bytes = others + new_size;
-    return block;
-}
-
-static void count_instructions(lua_State *lua, lua_Debug *where) {
-    Script *script;
-    lua_getallocf(lua, (void **)&script);
-    if (--script->ticks_left > 0 && !task_caught_signal()) return;
-    // From now on fail at every instruction of the lesson's, so that no pcall can carry on.
-    lua_sethook(lua, count_instructions, LUA_MASKCOUNT, 1);
-    script->ticks_left = 0;
-    lua_getinfo(lua, "Sl", where);
-    if (strcmp(where->short_src, "engine.lua") == 0) return;
-    lua_pushfstring(lua, "%s:%d: stopped after %d million Lua instructions. Is this loop endless?",
-                    where->short_src, where->currentline,
-                    script->ticks_allowed / (1000000 / INSTRUCTIONS_A_TICK));
-    lua_error(lua);
-}
-
-static bool run_protected(Script *script, lua_CFunction body, Call *call, int ticks, Error *error) {
+static bool run_protected(Script *script, lua_CFunction body, Call *call, Error *error) {
     lua_State *lua = script->lua;
-    script->ticks_left = script->ticks_allowed = ticks;
-    lua_sethook(lua, count_instructions, LUA_MASKCOUNT, INSTRUCTIONS_A_TICK);
     lua_pushcfunction(lua, body);
     lua_pushlightuserdata(lua, call);
     if (lua_pcall(lua, 1, 0, 0) == LUA_OK) return true;
-    const char *message =
-        lua_type(lua, -1) == LUA_TSTRING ? lua_tostring(lua, -1) : "an error with no message";
-    const char *path = field_string(call->request, "path");
-    if (task_caught_signal())
+    if (script->limits.stop == STOP_SIGNAL)
         error_interrupted(error);
-    else if (strcmp(message, "not enough memory") == 0)
-        error_set(error, "%s: the lesson used more than %d MB", path ? path : "Lua", MEMORY_LIMIT_MB);
-    else if (!path || strstr(message, path))
-        error_set(error, "%s", message);
-    else if (string_starts_with(message, path_name(path)))
-        error_set(error, "%s%s", path, message + strlen(path_name(path)));
     else
-        error_set(error, "%s: %s", path, message);
+        error_set(error, "%s", lua_type(lua, -1) == LUA_TSTRING ? lua_tostring(lua, -1) : "Lua failed");
     lua_pop(lua, 1);
     return false;
 }
@@ -87,19 +48,20 @@ static int boot(lua_State *lua) {
     const char *folder = field_string(((const Call *)lua_touserdata(lua, 1))->request, "folder");
     for (size_t i = 0; i < COUNT_OF(LIBRARIES); i++)
         luaL_requiref(lua, LIBRARIES[i].name, LIBRARIES[i].func, 1);
-    native_push_file(lua, lua_pushfstring(lua, "%s/cudalab/boot.lua", folder));
+    if (luaL_loadfilex(lua, lua_pushfstring(lua, "%s/cudalab/boot.lua", folder), "t") != LUA_OK)
+        return lua_error(lua);
     native_push_table(lua);
     lua_pushstring(lua, folder);
     lua_call(lua, 2, 1);
-    lua_setfield(lua, LUA_REGISTRYINDEX, ENGINE);
+    lua_setfield(lua, LUA_REGISTRYINDEX, ACTIONS);
     return 0;
 }
 
 Script *script_new(const char *library_folder, Error *error) {
     Script *script = alloc_zeroed(1, sizeof *script);
-    script->lua = lua_newstate(limited_allocator, script);
+    script->lua = limits_new_state(&script->limits);
     json_auto_t *request = json_pack("{so}", "folder", json_string_nocheck(library_folder));
-    if (run_protected(script, boot, &(Call){.request = request}, LOADING_TICKS, error)) return script;
+    if (run_protected(script, boot, &(Call){.request = request}, error)) return script;
     script_free(script);
     return NULL;
 }
@@ -109,21 +71,72 @@ void script_free(Script *script) {
     free(script);
 }
 
-static int call_engine(lua_State *lua) {
-    Call *call = lua_touserdata(lua, 1);
-    lua_getfield(lua, LUA_REGISTRYINDEX, ENGINE);
-    lua_getfield(lua, -1, call->function);
+// Replaces the argument on top of the stack with a thread that is ready to call the action on it.
+static lua_State *thread_for(lua_State *lua, const char *action) {
+    lua_State *thread = lua_newthread(lua);
+    lua_getfield(lua, LUA_REGISTRYINDEX, ACTIONS);
+    lua_getfield(lua, -1, action);
+    lua_remove(lua, -2);
+    lua_rotate(lua, -3, -1);
+    lua_xmove(lua, thread, 2);
+    return thread;
+}
+
+static void push_problem(lua_State *lua, lua_State *failed, const Limits *limits) {
+    const Allowance *allowed = &limits->allowance;
+    if (limits->stop == STOP_INSTRUCTIONS)
+        lua_pushfstring(lua, "stopped after %d million Lua instructions", allowed->million_instructions);
+    else if (limits->stop == STOP_TIME)
+        lua_pushfstring(lua, "stopped after %d seconds", allowed->seconds);
+    else if (limits->stop == STOP_LONG_CALL)
+        lua_pushfstring(lua, "stopped in one call that took over %d seconds", allowed->call_seconds);
+    else if (lua_status(failed) == LUA_ERRMEM)
+        lua_pushfstring(lua, "the lesson used more than %d MB", LIMITS_MEMORY_MB);
+    else
+        lua_xmove(failed, lua, 1);
+}
+
+// The innermost first.
+static json_t *frames_of(lua_State *failed) {
+    json_t *frames = json_array();
+    lua_Debug frame;
+    for (int level = 0; level < MOST_FRAMES && lua_getstack(failed, level, &frame); level++)
+        if (lua_getinfo(failed, "Sl", &frame) && *frame.source == '@')
+            json_array_append_new(frames, json_pack("{sosi}", "path", json_string_nocheck(frame.source + 1),
+                                                    "line", frame.currentline));
+    return frames;
+}
+
+// Raises "file:line: what is wrong, and what to do".
+static int raise_explained(lua_State *lua, lua_State *failed, const Call *call) {
+    push_problem(lua, failed, call->limits);
+    json_object_set_new(call->request, "frames", frames_of(failed));
+    json_object_set_new(call->request, "action", json_string(call->function));
+    lua_resetthread(failed); // which gives back what a greedy lesson took
     convert_push_json(lua, call->request);
-    lua_call(lua, 1, 1);
+    lua_insert(lua, -2);
+    lua_setfield(lua, -2, "problem");
+    lua_State *explaining = thread_for(lua, "explain");
+    limits_resume(explaining, WORKING);
+    lua_xmove(explaining, lua, 1);
+    return lua_error(lua);
+}
+
+static int call_action(lua_State *lua) {
+    Call *call = lua_touserdata(lua, 1);
+    bool has_data = json_object_get(call->request, "case") || json_object_get(call->request, "input");
+    convert_push_json(lua, call->request);
+    lua_State *thread = thread_for(lua, call->function);
+    if (!limits_resume(thread, has_data ? WORKING : LOADING))
+        return call->limits->stop == STOP_SIGNAL ? lua_error(lua) : raise_explained(lua, thread, call);
+    lua_xmove(thread, lua, 1);
     call->reply = convert_to_json(lua, -1);
     return 0;
 }
 
 json_t *script_call(Script *script, const char *function, json_t *request, Error *error) {
-    bool loading =
-        !json_object_get(request, "case") && !json_object_get(request, "input"); // no data is involved
-    Call call = {.function = function, .request = request};
-    run_protected(script, call_engine, &call, loading ? LOADING_TICKS : WORKING_TICKS, error);
+    Call call = {.function = function, .request = request, .limits = &script->limits};
+    run_protected(script, call_action, &call, error);
     json_decref(request);
     return call.reply;
 }
@@ -144,7 +157,7 @@ static int copy_array(lua_State *lua) {
 json_t *script_lend_array(Script *script, const Array *array) {
     Call call = {.array = array};
     Error too_large = {0};
-    run_protected(script, copy_array, &call, LOADING_TICKS, &too_large);
+    run_protected(script, copy_array, &call, &too_large);
     error_clear(&too_large);
     return call.reply ? call.reply : json_null();
 }

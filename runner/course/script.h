@@ -9,7 +9,8 @@ typedef struct Script Script;
 Script *script_new(const char *library_folder, Error *error);
 void script_free(Script *script);
 
-// Calls a function of lua/cudalab/engine.lua. Takes the request's reference; returns a new one, or NULL.
+// Calls one of the actions that lua/cudalab/boot.lua gathers. A failure names its file and line.
+// Takes the request's reference; returns a new one, or NULL.
 json_t *script_call(Script *script, const char *function, json_t *request, Error *error);
 
 // The array behind a handle, valid until script_release_arrays. Empty, with NULL data, for no handle.

@@ -1,0 +1,94 @@
+-- A course's list of exercises, lessons/course.lua.
+
+local native = require "cudalab.native"
+local sandbox = require "cudalab.sandbox"
+local schema = require "cudalab.schema"
+
+local catalogue = {}
+
+local FORMAT = 1
+local LONGEST_ID = 60
+
+-- The built-in course comes first.
+local opened = {}
+
+---@param id string
+---@return string? problem
+function catalogue.id_problem(id)
+  if #id <= LONGEST_ID and id:match "^[a-z][a-z0-9-]*$" then return end
+  return ("the id '%s' may hold only small letters, digits and hyphens, at most %d, and must begin with a letter, "
+    .. "as in 'row-sums'"):format(id:sub(1, 2 * LONGEST_ID), LONGEST_ID)
+end
+
+---@param course table
+---@return table<string, table> chapters the one that lists each id
+function catalogue.chapters_by_id(course)
+  local chapters = {}
+  for number, chapter in ipairs(course.chapters) do
+    for index, id in ipairs(chapter.exercises) do
+      local keys, problem = { "chapters", number, "exercises", index }, catalogue.id_problem(id)
+      if problem then schema.fail(keys, "%s", problem) end
+      if chapters[id] then schema.fail(keys, "'%s' is listed twice. Remove one of them.", id) end
+      chapters[id] = chapter
+    end
+  end
+  return chapters
+end
+
+local function check_format(format)
+  if format == FORMAT or type(format) ~= "number" then return end
+  schema.fail({ "format" }, "this cudalab reads lesson format %d, not %s. %s", FORMAT, format,
+    format > FORMAT and "Update cudalab." or ("Write format = %d."):format(FORMAT))
+end
+
+local function check_names(course)
+  if course.name and not course.name:match "^%w[%w_-]*$" then
+    schema.fail({ "name" }, "the name may hold only letters, digits, hyphens and underscores")
+  end
+  local listed = catalogue.chapters_by_id(course)
+  for track, ids in pairs(course.tracks or {}) do
+    for index, id in ipairs(ids) do
+      if not listed[id] then
+        schema.fail({ "tracks", track, index }, "the track '%s' has '%s', which no chapter lists. %s", track, id,
+          schema.suggest(id, listed, "The chapters have"))
+      end
+    end
+  end
+end
+
+---@param path string
+---@param text string
+---@return table course
+function catalogue.read(path, text)
+  -- A later format may not even run here.
+  check_format(tonumber(("\n" .. text):match "\n%s*format%s*=%s*(%d+)%s*,"))
+  local course = sandbox.run(path, text)
+  check_format(type(course) == "table" and course.format)
+  schema.check("course", course)
+  check_names(course)
+  return course
+end
+
+---@param request {path: string, modules: string}
+---@return table course
+function catalogue.open(request)
+  sandbox.search(request.modules)
+  local course = catalogue.read(request.path, sandbox.read(request.path))
+  table.insert(opened, { path = request.path, chapters = catalogue.chapters_by_id(course) })
+  return course
+end
+
+---For a lesson that is listed but has no file.
+---@param path string
+---@return string? list the course file
+---@return string? id
+---@return string? remedy
+function catalogue.absent(path)
+  local id, course = path:match "([^/]*)%.lua$", opened[#opened]
+  if not course or not course.chapters[id] or native.exists(path) then return end
+  local nearest = course ~= opened[1] and schema.nearest(id, opened[1].chapters)
+  return course.path, id, ("%s %s, or let `cudalab author new %s` write it."):format(
+    nearest and ("Did you mean the built-in '%s'? If not, write"):format(nearest) or "Write", path, id)
+end
+
+return catalogue

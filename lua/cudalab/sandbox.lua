@@ -1,0 +1,142 @@
+-- Runs a course's files. Each gets its own globals and its own copy of every library that it uses, so that
+-- one lesson can disturb neither the next nor the runner.
+
+local native = require "cudalab.native"
+local schema = require "cudalab.schema"
+
+local sandbox = {}
+
+---The text of each file that has been run, by path.
+---@type table<string, string>
+sandbox.texts = {}
+
+---The library's modules that a lesson may require, besides "cudalab" itself.
+sandbox.MODULES = schema.set "bins bodies calls coverage formula fusion gemm grids observed plate rules segments \z
+  timeline transposes warps"
+
+---What standard Lua has and a lesson has not. These read as nil.
+sandbox.WITHHELD = schema.set "collectgarbage coroutine debug dofile io load loadfile os package print utf8 warn xpcall"
+
+local GRANTED = schema.set "_VERSION assert error getmetatable ipairs math next pairs pcall rawequal rawget rawlen \z
+  rawset require select setmetatable string table tonumber tostring type"
+
+local course_folders, course_modules = {}, {}
+
+getmetatable("").__metatable = false
+string.dump = nil -- luacheck: ignore 122
+
+-- A finaliser would run with the limits off.
+local function set_metatable(object, metatable)
+  if type(metatable) == "table" and rawget(metatable, "__gc") ~= nil then
+    error("lessons cannot use __gc. Remove it: a lesson has nothing to release.", 0)
+  end
+  return setmetatable(object, metatable)
+end
+
+-- A misspelt name is nil, and would silently drop a rule from a list. But `memo or {}` means to be nil.
+local function is_tested(text, name)
+  local word = "%f[%w_]" .. tostring(name):gsub("%p", "%%%0")
+  for _, test in ipairs { "%s+or%s", "%s+and%s", "%s+then%s", "%s*[=~]=%s*nil" } do
+    if text:find(word .. test) then return true end
+  end
+  return text:find("not%s+" .. word .. "%f[^%w_]")
+end
+
+local function copy_of(value)
+  if type(value) ~= "table" then return value end
+  local copy = {}
+  for key, entry in pairs(value) do copy[key] = copy_of(entry) end
+  return copy
+end
+
+local function library_for(text, name, library)
+  return setmetatable(copy_of(library), {
+    __index = function(_, key)
+      if is_tested(text, key) then return end
+      error(("%s has no '%s'. %s"):format(name, key, schema.suggest(key, library, "It has")), 0)
+    end,
+  })
+end
+
+local function course_module(name)
+  if not tostring(name):match "^[%w_][%w_.-]*$" then return end
+  for _, folder in ipairs(course_folders) do
+    local path = ("%s/%s.lua"):format(folder, name:gsub("%.", "/"))
+    if native.exists(path) then
+      course_modules[path] = course_modules[path] or sandbox.run(path) or true
+      return course_modules[path]
+    end
+  end
+end
+
+local function module_for(text, name)
+  if name == "cudalab" or sandbox.MODULES[tostring(name):match "^cudalab%.(.*)"] then
+    return library_for(text, name, require("cudalab.signatures").guard(name))
+  end
+  local found = course_module(name)
+  if found then return found end
+  local known = { cudalab = true }
+  for module in pairs(sandbox.MODULES) do known["cudalab." .. module] = true end
+  local meant = known["cudalab." .. tostring(name)] and "cudalab." .. name or name
+  error(("there is no module '%s' in cudalab's library or the course's lua/ folder. %s"):format(
+    name, schema.suggest(meant, known, "The library has")), 0)
+end
+
+local function undefined(text, name)
+  local known = copy_of(GRANTED)
+  for word in text:gmatch "[%a_][%w_]*" do known[word] = word ~= name or nil end
+  local module = name == "lab" and "cudalab" or sandbox.MODULES[name] and "cudalab." .. name
+  local nearest = #tostring(name) > 2 and schema.nearest(name, known)
+  local remedy = module and ('Begin the file with: local %s = require "%s"'):format(name, module)
+    or nearest and ("Did you mean '%s'?"):format(nearest)
+    or ('Define it above with `local`. A parameter of the case is x.%s in a function, and "%s" in a formula.')
+      :format(name, name)
+  return ("'%s' is not defined. %s"):format(name, remedy)
+end
+
+local function globals_for(text)
+  local modules = {}
+  local globals = { setmetatable = set_metatable }
+  globals._G = globals
+  function globals.require(name)
+    modules[name or ""] = modules[name] or module_for(text, name)
+    return modules[name]
+  end
+  return setmetatable(globals, {
+    __index = function(_, name)
+      if GRANTED[name] then
+        globals[name] = type(_G[name]) == "table" and library_for(text, name, _G[name]) or _G[name]
+      elseif not sandbox.WITHHELD[name] and not is_tested(text, name) then
+        error(undefined(text, name), 0)
+      end
+      return rawget(globals, name)
+    end,
+  })
+end
+
+---@param folder string a course's own Lua modules
+function sandbox.search(folder)
+  if folder ~= native.library_folder then table.insert(course_folders, folder) end
+end
+
+---@param path string
+---@return string
+function sandbox.read(path)
+  local text, problem = native.read(path)
+  if not text then error { unreadable = path, message = problem } end
+  sandbox.texts[path] = text
+  return text
+end
+
+---@param path string
+---@param text? string stands for the file's content
+---@return any result what the file returns
+function sandbox.run(path, text)
+  text = text or sandbox.read(path)
+  sandbox.texts[path] = text
+  local chunk, problem = load(text, "@" .. path, "t", globals_for(text))
+  if not chunk then error(problem, 0) end
+  return (chunk())
+end
+
+return sandbox

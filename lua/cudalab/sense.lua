@@ -1,0 +1,102 @@
+-- Whether a lesson of the right shape also makes sense: that its parts agree with each other.
+
+local native = require "cudalab.native"
+local schema = require "cudalab.schema"
+
+local sense = {}
+
+local FLAGS = schema.set "gpu_only observe"
+
+local function check_finding(kind, keys)
+  if native.finding_kinds[kind] then return end
+  schema.fail(keys, "'%s' is not a kind of finding. %s", kind,
+    schema.suggest(kind, native.finding_kinds, "The kinds are"))
+end
+
+local function check_findings(definition)
+  for index, answer in ipairs(definition.wrong or {}) do
+    if not answer.finding then
+      schema.fail({ "wrong", index }, "the wrong answer '%s' needs a finding, such as \"wrong-result\"", answer.name)
+    end
+    check_finding(answer.finding, { "wrong", index, "finding" })
+  end
+  for kind in pairs(definition.advice or {}) do check_finding(kind, { "advice", kind }) end
+end
+
+local function arguments_by_name(exercise)
+  local named = {}
+  for index, given in ipairs(exercise.definition.arguments) do
+    local argument = exercise.arguments[index]
+    if named[argument.name] then
+      schema.fail({ "arguments", index }, "two arguments are called '%s'. Rename one.", argument.name)
+    end
+    named[argument.name] = { index = index, needs_value = argument.role == "input" and not given.fill }
+  end
+  return named
+end
+
+local function case_problem(key, value, named)
+  if type(key) ~= "string" then return "each value in a case needs a name, as in { n = 1000 }." end
+  if FLAGS[key] and type(value) ~= "boolean" then return ("'%s' must be true or false."):format(key) end
+  if key == "note" and type(value) == "table" then return "'note' must be a string." end
+  if FLAGS[key] or named[key] then return end
+  if type(value) == "boolean" and schema.nearest(key, FLAGS) then
+    return ("a case has no field '%s'. %s"):format(key, schema.suggest(key, FLAGS, ""))
+  elseif type(value) == "table" then
+    return ("the case gives data for '%s', which is no argument. %s"):format(
+      key, schema.suggest(key, named, "The arguments are"))
+  end
+end
+
+-- `keys_of` makes the keys that lead to a place among the cases.
+local function check_cases(cases, named, keys_of)
+  for index, case in ipairs(cases) do
+    for key, value in pairs(case) do
+      local problem = case_problem(key, value, named)
+      if problem then schema.fail(keys_of(index, key), "%s", problem) end
+    end
+  end
+  for name, argument in pairs(named) do
+    local lacking = {}
+    for index, case in ipairs(cases) do
+      if argument.needs_value and case[name] == nil then table.insert(lacking, index) end
+    end
+    if #lacking == #cases and keys_of()[1] == "cases" then
+      schema.fail({ "arguments", argument.index }, "'%s' needs a fill, or a value in every case", name)
+    elseif #lacking > 0 then
+      schema.fail(keys_of(lacking[1]), "this case needs a value for '%s'. It has: %s", name,
+        schema.suggest("", cases[lacking[1]], ""):sub(3))
+    end
+  end
+end
+
+local function check_medals(medals)
+  if not medals or medals.gold >= medals.silver and medals.silver >= medals.bronze then return end
+  schema.fail({ "benchmark", "medals" }, "medals are shares of the solution's speed, so give gold the largest")
+end
+
+---@param exercise {definition: Exercise, arguments: table[]}
+function sense.check(exercise)
+  local definition, named = exercise.definition, arguments_by_name(exercise)
+  check_findings(definition)
+  check_cases(definition.cases, named, function(...) return { "cases", ... } end)
+  if not definition.benchmark then return end
+  check_cases(definition.benchmark.cases, named, function(...) return { "benchmark", "cases", ... } end)
+  check_medals(definition.benchmark.medals)
+end
+
+---Passes on what a rule returned, if that is nothing or a complaint.
+---@param index integer the rule's place in the list
+---@return string? message
+---@return string? advice
+---@return integer? line
+function sense.verdict(index, message, advice, line)
+  if not message then return end
+  if type(message) ~= "string" or advice and type(advice) ~= "string" or line and not math.tointeger(line) then
+    schema.fail({ "rules", index }, "a rule returns nothing if it is satisfied, or else two strings (what it saw, and "
+      .. "what to try) and perhaps a line. This one returned: %s, %s, %s.", message, advice, line)
+  end
+  return message, advice, line
+end
+
+return sense

@@ -1,0 +1,31 @@
+// Runs Lua within limits of memory, instructions and CPU time.
+#pragma once
+
+#include <lua.h>
+#include <signal.h>
+#include <stdbool.h>
+
+enum { LIMITS_MEMORY_MB = 512 };
+
+typedef struct {
+    int million_instructions;
+    int seconds;      // of CPU time, so that a busy machine stops no honest lesson
+    int call_seconds; // inside one function of Lua's own library, such as string.find
+} Allowance;
+
+typedef enum { STOP_NONE, STOP_INSTRUCTIONS, STOP_TIME, STOP_LONG_CALL, STOP_SIGNAL } Stop;
+
+// Starts as {0}, and must outlive its Lua state.
+typedef struct {
+    size_t bytes;
+    lua_State *thread;
+    Allowance allowance;
+    long long instructions;
+    volatile sig_atomic_t stop, ticks, quiet_ticks;
+} Limits;
+
+lua_State *limits_new_state(Limits *limits);
+
+// Calls the function on a new thread's stack with the one value above it. Leaves the result on top, or
+// else the error, with the calls that led to it still there to be walked.
+bool limits_resume(lua_State *thread, Allowance allowance);
