@@ -5,12 +5,15 @@ local arguments = require "cudalab.arguments"
 local cases = require "cudalab.cases"
 local common_diagnoses = require "cudalab.diagnoses"
 local formula = require "cudalab.formula"
+local order = require "cudalab.order"
+local scene = require "cudalab.scene"
 local schema = require "cudalab.schema"
 
 local FORMAT = 1
 local MEDALS = { gold = 0.9, silver = 0.7, bronze = 0.4 }
 
 local engine, exercises = {}, {}
+local stage -- the scene in hand
 
 ---@param request {path: string, modules: string}
 function engine.open(request)
@@ -86,17 +89,33 @@ function engine.load(request)
   if not has_output then schema.fail("arguments", "solve needs an output: a non-const array, or `returns`") end
   if definition.returns then table.insert(exercise.arguments, arguments.result(definition.returns)) end
   exercise.cases = order_cases(exercise)
+  if definition.scene then scene.check(exercise) end
   exercises[request.path] = exercise
   local benchmark = definition.benchmark
   return {
     title = definition.title, arguments = exercise.arguments, case_count = #exercise.cases,
     hints = definition.hints, needs = definition.needs, advice = definition.advice,
+    has_scene = definition.scene ~= nil,
     has_rules = definition.rules and #definition.rules > 0, wrong = definition.wrong, honest = definition.honest,
     benchmark = benchmark and {
       case_count = #benchmark.cases, baselines = benchmark.baselines, medals = benchmark.medals or MEDALS,
       sweep = benchmark.sweep, ceiling = benchmark.ceiling ~= false,
     },
   }
+end
+
+---For grading: from now on the exercise's cases are those that the file at `path` returns. Rules see only
+---those that are marked `observe`.
+---@param request {path: string, exercise: string}
+function engine.replace_cases(request)
+  local exercise, definition = exercises[request.exercise], {}
+  for field, value in pairs(exercise.definition) do definition[field] = value end
+  definition.cases = native.run(request.path)
+  schema.check("exercise", definition, native.distance)
+  exercise.definition = definition
+  exercise.cases = order_cases(exercise)
+  for _, entry in ipairs(exercise.cases) do entry.observe = entry.case.observe end
+  return { case_count = #exercise.cases }
 end
 
 ---@param request {path: string, case: integer, seed: integer, for_gpu: boolean}
@@ -123,6 +142,35 @@ function engine.prepare_benchmark(request)
     label = cases.label(exercise, case), values = values,
     bytes = formula.evaluate(benchmark.bytes, x), flops = formula.evaluate(benchmark.flops, x),
   }
+end
+
+---A case large enough for a GPU's work to outlast the asking.
+---@param request {path: string, seed: integer}
+function engine.prepare_timeline(request)
+  local exercise = exercises[request.path]
+  local definition = exercise.definition
+  local sizes = definition.benchmark and definition.benchmark.cases
+  local case = definition.timeline or sizes and sizes[#sizes] or exercise.cases[#exercise.cases].case
+  math.randomseed(request.seed)
+  return { label = cases.label(exercise, case), values = (cases.prepare(native, exercise, case, true)) }
+end
+
+---@param request {path: string, seed: integer}
+function engine.prepare_scene(request)
+  local exercise = exercises[request.path]
+  local given = exercise.definition.scene
+  math.randomseed(request.seed)
+  stage = scene.open(native, exercise)
+  return {
+    label = cases.label(exercise, given.case), values = stage.values, caption = given.caption,
+    frames = given.frames, calls = given.calls or 1, panels = stage.shapes, pixels = given.frames and scene.draw(stage),
+  }
+end
+
+---@param request {path: string, input: table<string, Array>, draws: boolean}
+function engine.advance_scene(request)
+  scene.advance(native, stage, request.input)
+  return { values = stage.values, pixels = request.draws and scene.draw(stage) or nil }
 end
 
 local function run_of(request)
@@ -160,6 +208,11 @@ function engine.diagnose(request)
     end
   end
   return {}
+end
+
+---@param request {path: string, observation: table}
+function engine.order_work(request)
+  return { spans = order.spans(run_of(request)) }
 end
 
 -- Prefers the line where `near` is assigned or quoted to any other mention of it.

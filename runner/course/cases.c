@@ -16,6 +16,12 @@ static CaseValue value_from(Script *script, json_t *description) {
     };
 }
 
+static void read_values(Case *read, const Exercise *exercise) {
+    for (size_t i = 0; i < exercise->signature.count; i++)
+        read->values[i] =
+            value_from(exercise->script, json_array_get(json_object_get(read->description, "values"), i));
+}
+
 static bool add_case(Cases *cases, const Exercise *exercise, const char *function, json_t *options,
                      Error *error) {
     json_t *request = exercise_request(exercise);
@@ -37,9 +43,7 @@ static bool add_case(Cases *cases, const Exercise *exercise, const char *functio
         .bytes = field_number(description, "bytes"),
         .flops = field_number(description, "flops"),
     };
-    for (size_t i = 0; i < exercise->signature.count; i++)
-        added->values[i] =
-            value_from(exercise->script, json_array_get(json_object_get(description, "values"), i));
+    read_values(added, exercise);
     return true;
 }
 
@@ -56,6 +60,30 @@ bool cases_prepare(Cases *cases, const Exercise *exercise, uint64_t seed, bool f
 bool cases_prepare_benchmark(Cases *cases, const Exercise *exercise, size_t index, uint64_t seed,
                              Error *error) {
     return add_case(cases, exercise, "prepare_benchmark", options_for(index, seed, true), error);
+}
+
+bool cases_prepare_timeline(Cases *cases, const Exercise *exercise, uint64_t seed, Error *error) {
+    return add_case(cases, exercise, "prepare_timeline", options_for(0, seed, true), error);
+}
+
+bool cases_prepare_scene(Cases *cases, const Exercise *exercise, uint64_t seed, Error *error) {
+    return add_case(cases, exercise, "prepare_scene", options_for(0, seed, false), error);
+}
+
+json_t *cases_advance_scene(Cases *cases, const Exercise *exercise, const Array *outputs, bool draws,
+                            Error *error) {
+    script_release_arrays(exercise->script);
+    json_t *request = exercise_request(exercise), *lent = json_object();
+    for (size_t i = 0; i < exercise->signature.count; i++)
+        if (outputs[i].data)
+            json_object_set_new(lent, exercise->signature.arguments[i].name,
+                                script_lend_array(exercise->script, &outputs[i]));
+    json_object_update_new(request, json_pack("{sosb}", "input", lent, "draws", draws));
+    json_t *reply = script_call(exercise->script, "advance_scene", request, error);
+    if (!reply) return NULL;
+    json_object_set(cases->items->description, "values", json_object_get(reply, "values"));
+    read_values(cases->items, exercise);
+    return reply;
 }
 
 void cases_free(Cases *cases) {
@@ -87,4 +115,10 @@ json_t *cases_diagnose(const Exercise *exercise, const Case *tried, size_t argum
     json_object_set_new(miss, "got", script_lend_array(exercise->script, got));
     json_object_set_new(request, "miss", miss);
     return script_call(exercise->script, "diagnose", request, error);
+}
+
+json_t *cases_order_work(const Exercise *exercise, json_t *observation, Error *error) {
+    json_t *request = exercise_request(exercise);
+    json_object_update_new(request, json_pack("{s{}sO}", "input", "observation", observation));
+    return script_call(exercise->script, "order_work", request, error);
 }

@@ -31,6 +31,14 @@ typedef struct {
 bool cases_prepare(Cases *cases, const Exercise *exercise, uint64_t seed, bool for_gpu, Error *error);
 bool cases_prepare_benchmark(Cases *cases, const Exercise *exercise, size_t index, uint64_t seed,
                              Error *error);
+bool cases_prepare_timeline(Cases *cases, const Exercise *exercise, uint64_t seed, Error *error);
+// One case, whose description also has the scene's caption, frames, calls and panels, and its first `pixels`
+// if it moves.
+bool cases_prepare_scene(Cases *cases, const Exercise *exercise, uint64_t seed, Error *error);
+// Gives the scene what solve left in its checked arguments, and gives its case the next inputs.
+// Returns {pixels} if it `draws`, else {}.
+json_t *cases_advance_scene(Cases *cases, const Exercise *exercise, const Array *outputs, bool draws,
+                            Error *error);
 void cases_free(Cases *cases);
 
 // {message, advice, line} of the first rule that is broken, or {}.
@@ -38,3 +46,5 @@ json_t *cases_apply_rules(const Exercise *exercise, const Case *tried, json_t *o
 // {cause}, or {}. Takes the reference to `miss`, and adds its arrays.
 json_t *cases_diagnose(const Exercise *exercise, const Case *tried, size_t argument, const Array *got,
                        json_t *miss, json_t *observation, Error *error);
+// {spans}: the order that a simulated run's streams promise.
+json_t *cases_order_work(const Exercise *exercise, json_t *observation, Error *error);

@@ -72,6 +72,7 @@ bool exercise_load(Exercise *exercise, Error *error) {
     exercise->libraries = json_object_get(needs, "libraries");
     exercise->architecture = (int)field_integer(needs, "architecture");
     exercise->has_rules = field_flag(description, "has_rules");
+    exercise->has_scene = field_flag(description, "has_scene");
     exercise->wrong = answers_from(json_object_get(description, "wrong"), "name");
     exercise->honest = answers_from(json_object_get(description, "honest"), "name");
     read_benchmark(exercise, json_object_get(description, "benchmark"));

@@ -35,7 +35,7 @@ typedef struct {
     size_t case_count, benchmark_case_count;
     Strings hints;
     const json_t *libraries; // each with a name, a header, and how to install it
-    bool needs_gpu, has_rules;
+    bool needs_gpu, has_rules, has_scene;
     int architecture; // the least it needs, such as 80; 0 for any
     Answers wrong, honest, baselines;
     bool sweeps; // every benchmark case is timed, not only the largest that fits
