@@ -31,3 +31,9 @@ json_t *utf8_json(const char *string) {
     }
     return json_string_nocheck(text_view(&valid));
 }
+
+json_t *utf8_json_list(const Strings *strings) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < strings->count; i++) json_array_append_new(list, utf8_json(strings->items[i]));
+    return list;
+}

@@ -4,6 +4,8 @@
 #include <jansson.h>
 #include <stdint.h>
 
+#include "base/text.h"
+
 enum { UTF8_REPLACEMENT = 0xFFFD };
 
 // Decodes one character and moves past it. A malformed byte yields UTF8_REPLACEMENT.
@@ -11,3 +13,4 @@ uint32_t utf8_next(const char **cursor);
 
 // A JSON string with malformed bytes replaced; JSON null for NULL.
 json_t *utf8_json(const char *string);
+json_t *utf8_json_list(const Strings *strings);

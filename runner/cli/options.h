@@ -29,10 +29,13 @@
     X(LINE, "line", "N", "which line of your file")                                                          \
     X(STEP, "step", "N", "which step of a warp, visit to a line, or frame of an animation, from 1")          \
     X(PNG, "png", "FILE", "save the picture as an image")                                                    \
-    X(NAME, "name", "NAME", "who you are, where a class shares one login")                                   \
+    X(NAME, "name", "NAME", "who you are, where a class shares one login; for `class new`, its title")       \
     X(CLASS, "class", "DIR", "the class's folder")                                                           \
     X(ONCE, "once", NULL, "print it once, and do not keep it up to date")                                    \
     X(HIDDEN, "hidden", "DIR", "also try the hidden cases in this folder")                                   \
+    X(FILES, "files", NULL,                                                                                  \
+      "DIR holds one learner's ID.cu files, as on Gradescope, and is no class's folder")                     \
+    X(DUE, "due", "TIME", "grade what had been handed in by then, such as '2030-01-31 17:00'")               \
     X(OUTPUT, "output", "DIR", "where to put the results")                                                   \
     X(AFRESH, "afresh", NULL, "start again instead of resuming")                                             \
     X(NO_SANDBOX, "no-sandbox", NULL, "compile and run submitted code with your own rights")                 \

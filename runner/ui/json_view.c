@@ -5,12 +5,6 @@
 #include "base/file.h"
 #include "base/utf8.h"
 
-static json_t *strings_json(const Strings *strings) {
-    json_t *list = json_array();
-    for (size_t i = 0; i < strings->count; i++) json_array_append_new(list, utf8_json(strings->items[i]));
-    return list;
-}
-
 static json_t *finding_json(const Finding *finding, const char *file) {
     json_t *places = json_array();
     for (const Place *place = finding->places; place < finding->places + finding->place_count; place++)
@@ -70,12 +64,12 @@ json_t *json_view(const Report *report) {
     } FIELDS[] = {
         {"exercise", utf8_json(report->exercise)},
         {"status", json_string(status_name(report->status))},
-        {"backends", strings_json(&report->backends)},
+        {"backends", utf8_json_list(&report->backends)},
         {"stdout", utf8_json(report->output ? report->output : "")},
         {"stderr", utf8_json(report->errors ? report->errors : "")},
         {"findings", findings_json(&report->findings, report)},
         {"warnings", findings_json(&report->warnings, report)},
-        {"notes", strings_json(&report->notes)},
+        {"notes", utf8_json_list(&report->notes)},
         {"timings", report->race_count ? timings_json(&report->races[0]) : json_array()},
         {"benchmarks", benchmarks_json(report)},
         {"medal", utf8_json(report->medal)},

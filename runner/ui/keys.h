@@ -30,8 +30,7 @@
     X(WARP_ON, ']', 0, "]", "warp+", "the next warp")                                                        \
     X(BLOCK_BACK, '{', 0, "{", "block-", "the block before")                                                 \
     X(BLOCK_ON, '}', 0, "}", "block+", "the next block")                                                     \
-    X(OTHER, 'o', 0, "o", "other", "the next launch, or the next output")                                    \
-    X(ANIMATE, 'a', 0, "a", NULL, "play or pause")                                                           \
+    X(OTHER, 'o', 0, "o", "other", "the next launch or output; or play again")                               \
     X(WRITE, 'w', 0, "w", "write", "save the picture as a PNG")                                              \
     X(PAGE_UP, PRESS_PAGE_UP, 'b', "PgUp b", NULL, "a page up")                                              \
     X(PAGE_DOWN, PRESS_PAGE_DOWN, ' ', "PgDn Space", NULL, "a page down")                                    \

@@ -7,9 +7,14 @@
 
 enum { NARROWEST_BAR = 8, WIDEST_BAR = 40, FIGURES_WIDTH = 46 };
 
-static void add_time(Table *table, Style style, double ms) {
+char *timing_view_duration(double ms) {
     double shown = ms < 1 ? 1000 * ms : ms;
-    table_text(table, style, "%.*f %s", shown < 10 ? 2 : shown < 100 ? 1 : 0, shown, ms < 1 ? "µs" : "ms");
+    return alloc_format("%.*f %s", shown < 10 ? 2 : shown < 100 ? 1 : 0, shown, ms < 1 ? "µs" : "ms");
+}
+
+static void add_time(Table *table, Style style, double ms) {
+    AUTO_FREE char *duration = timing_view_duration(ms);
+    table_text(table, style, "%s", duration);
 }
 
 static void add_bar(Table *table, Style style, double share, int width) {
@@ -21,7 +26,9 @@ static void add_bar(Table *table, Style style, double share, int width) {
 }
 
 static void add_rate(Table *table, const Race *race, double ms) {
-    if (race->flops > 0)
+    // Of the two rates, the one whose ceiling binds.
+    if (race->flops > 0 &&
+        race->flops * race->peak_bytes_per_second >= race->bytes * race->peak_flops_per_second)
         table_text(table, STYLE_PLAIN, "%.*f TFLOP/s", race->flops / ms < 1e9 ? 3 : 1,
                    race->flops / ms / 1e9);
     else if (race->bytes > 0)

@@ -5,3 +5,4 @@
 #include "ui/page.h"
 
 void timing_view(Page *page, const Report *report);
+char *timing_view_duration(double ms); // "41.2 µs" or "3.05 ms"; the caller frees it

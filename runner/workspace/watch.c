@@ -1,0 +1,108 @@
+#include "workspace/watch.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/inotify.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/task.h"
+
+static const double LOOK_SECONDS = 0.2, SETTLE_SECONDS = 0.04, MISSING_SECONDS = 1;
+enum { COMPARED_BYTES = 1 << 20 };
+
+// Opening the file, unlike asking for its times, makes an NFS client consult the server. One that cannot
+// be read stands as its reason, so that becoming so counts as a change.
+static bool read_content(const char *path, Text *content) {
+    Error error = {0};
+    bool exists = file_read(path, COMPARED_BYTES, content, &error) || file_exists(path);
+    if (error.message) text_add(content, error.message);
+    error_clear(&error);
+    return exists;
+}
+
+static bool same_bytes(const Text *a, const Text *b) {
+    return a->length == b->length && memcmp(text_view(a), text_view(b), a->length) == 0;
+}
+
+void watch_start(Watch *watch, const char *path) {
+    char *own_path = alloc_string(path);
+    // Closing an inotify descriptor takes the kernel tens of milliseconds, so one serves throughout.
+    int events = watch->path ? watch->events : inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
+    watch->events = -1;
+    watch_stop(watch);
+    *watch = (Watch){.path = own_path, .events = events};
+    AUTO_FREE char *folder = path_folder(own_path);
+    inotify_add_watch(events, folder, IN_CLOSE_WRITE | IN_MOVED_TO);
+    for (char stale[4096]; read(events, stale, sizeof stale) > 0;) {
+    }
+    read_content(own_path, &watch->content);
+}
+
+static WatchEvent classify(Watch *watch, const char *name) {
+    if (strcmp(name, path_name(watch->path)) == 0) return WATCH_SAME;
+    if (*name == '.') return WATCH_NOTHING;
+    if (string_ends_with(name, ".h") || string_ends_with(name, ".cuh") || string_ends_with(name, ".hpp"))
+        return WATCH_CHANGED;
+    if (!string_ends_with(name, ".cu")) return WATCH_NOTHING;
+    free(watch->neighbour);
+    watch->neighbour = alloc_string(name);
+    return WATCH_NEIGHBOUR;
+}
+
+// The most important of the events that are waiting.
+static WatchEvent read_events(Watch *watch) {
+    _Alignas(struct inotify_event) char block[4096];
+    WatchEvent heard = WATCH_NOTHING;
+    for (ssize_t length; (length = read(watch->events, block, sizeof block)) > 0;) {
+        const struct inotify_event *event;
+        for (const char *at = block; at < block + length; at += sizeof *event + event->len) {
+            event = (const struct inotify_event *)at;
+            WatchEvent kind = event->len ? classify(watch, event->name) : WATCH_NOTHING;
+            if (kind && (!heard || kind < heard)) heard = kind;
+        }
+    }
+    return heard;
+}
+
+static WatchEvent note_missing(Watch *watch, double now) {
+    if (watch->missing_since == 0) watch->missing_since = now;
+    if (now - watch->missing_since < MISSING_SECONDS) return WATCH_NOTHING;
+    watch->missing_since = INFINITY;
+    text_free(&watch->content); // so that its return is a change
+    return WATCH_MISSING;
+}
+
+WatchEvent watch_look(Watch *watch) {
+    WatchEvent heard = read_events(watch);
+    double now = clock_seconds();
+    if (!heard && now < watch->next_look) return WATCH_NOTHING;
+    watch->next_look = now + LOOK_SECONDS;
+    AUTO_TEXT Text content = {0};
+    if (!read_content(watch->path, &content)) return note_missing(watch, now);
+    watch->missing_since = 0;
+    bool was_settling = watch->is_settling;
+    watch->is_settling = false;
+    if (same_bytes(&content, &watch->content)) return heard;
+    // An editor may have closed the file only to empty it, and be about to write.
+    bool is_whole =
+        (heard == WATCH_SAME && content.length) || (was_settling && same_bytes(&content, &watch->unsettled));
+    Text *kept = is_whole ? &watch->content : &watch->unsettled;
+    text_free(kept);
+    *kept = content;
+    content = (Text){0};
+    if (is_whole) return WATCH_CHANGED;
+    watch->is_settling = true;
+    watch->next_look = now + SETTLE_SECONDS;
+    return WATCH_NOTHING;
+}
+
+void watch_stop(Watch *watch) {
+    if (watch->path && watch->events >= 0) close(watch->events);
+    free(watch->path);
+    free(watch->neighbour);
+    text_free(&watch->content);
+    text_free(&watch->unsettled);
+    *watch = (Watch){0};
+}

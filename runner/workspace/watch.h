@@ -1,0 +1,29 @@
+// Notices when a file is saved. inotify makes that instant; looking at the file a few times a second makes it
+// certain, on mounts where inotify hears nothing (NFS, WSL's drives) and whatever the file's times say.
+#pragma once
+
+#include "base/text.h"
+
+// Starts as {0}.
+typedef struct {
+    char *path;
+    int events;       // poll it for input; -1 without inotify
+    double next_look; // on clock_seconds: call watch_look by then
+    Text content;
+    Text unsettled; // seen once, and perhaps half written
+    bool is_settling;
+    double missing_since;
+    char *neighbour; // for WATCH_NEIGHBOUR: its name
+} Watch;
+
+typedef enum {
+    WATCH_NOTHING,
+    WATCH_CHANGED,   // or a header beside it was saved
+    WATCH_SAME,      // saved with no change
+    WATCH_NEIGHBOUR, // another .cu file in its folder was saved
+    WATCH_MISSING,   // for longer than an editor takes to replace it; said once
+} WatchEvent;
+
+void watch_start(Watch *watch, const char *path); // takes the file as it is now for known
+WatchEvent watch_look(Watch *watch);
+void watch_stop(Watch *watch);
