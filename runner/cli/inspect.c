@@ -4,15 +4,11 @@
 
 #include "base/file.h"
 #include "base/pattern.h"
-#include "base/process.h"
 #include "cli/commands.h"
 #include "judge/attempt.h"
 #include "judge/tools.h"
 #include "ui/console.h"
 #include "ui/verdict_view.h"
-
-// The tools slow a program down many times over.
-enum { TOOL_SLOWDOWN = 6 };
 
 static void print_command(const Strings *argv, const Report *report) {
     AUTO_TEXT Text line = {0};
@@ -35,13 +31,12 @@ static Exit print_report(const Report *report) {
     return exit_for(report->status);
 }
 
-static Exit run_and_explain(Context *context, const Strings *argv) {
+static Exit run_and_explain(Context *context, const Tool *tool, const Submission *submission,
+                            const Strings *argv) {
     AUTO_TEXT Text output = {0};
     int status;
     console_activity("Running");
-    Command command = {.argv = argv->items, .environment = (const char *[]){"LC_ALL=C", NULL}};
-    bool ran =
-        process_run(&command, TOOL_SLOWDOWN * context->options.seconds, &output, &status, &context->error);
+    bool ran = tools_run(tool, submission, argv, &output, &status, &context->error);
     console_activity(NULL);
     console_relay(stdout, text_view(&output));
     if (!ran) return EXIT_FAULT;
@@ -67,14 +62,15 @@ static void add_debugger_arguments(Strings *argv, const char *path) {
     strings_add(argv, "--args");
 }
 
-static Exit debug_by_hand(Context *context, const Strings *argv) {
+static Exit debug_by_hand(Context *context, const Tool *tool, const Submission *submission,
+                          const Strings *argv) {
     Page page = console_page(stdout);
     page_say(&page, 0, STYLE_PLAIN,
              "It stops as each kernel starts. `next` runs a line, `print i` shows a variable, `cuda block 1 "
              "thread 5` moves to another thread, `break 12 if i == 40` sets a stop, `continue` goes on, and "
              "`quit` leaves.");
     console_print(stdout, &page);
-    return process_run_on_terminal(argv->items, NULL, &context->error) ? EXIT_PASSED : EXIT_FAULT;
+    return tools_run_by_hand(tool, submission, argv, &context->error) ? EXIT_PASSED : EXIT_FAULT;
 }
 
 static Exit run_tool(Context *context, const Tool *tool, const Exercise *exercise,
@@ -94,7 +90,7 @@ static Exit run_tool(Context *context, const Tool *tool, const Exercise *exercis
     } else if (ok) {
         print_command(&argv, &report);
         status =
-            debugs && console_can_ask() ? debug_by_hand(context, &argv) : run_and_explain(context, &argv);
+            (debugs && console_can_ask() ? debug_by_hand : run_and_explain)(context, tool, submission, &argv);
     }
     report_free(&report);
     return status;

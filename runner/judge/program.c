@@ -15,8 +15,6 @@ typedef struct {
 
 static bool call_main(Run *run, Error *error) {
     Subject subject = {run->compile->request.name, run->compile->build.object, true, .seconds = run->seconds};
-    if (!session_open(&run->session, run->submission, run->backend, &run->compile->request, error))
-        return false;
     json_auto_t *loaded = session_load(&run->session, &subject, &run->outcome, error);
     if (!loaded || run->outcome.status != STATUS_PASSED || !run->session.worker.process.pid)
         return loaded != NULL;
@@ -34,7 +32,10 @@ static bool call_main(Run *run, Error *error) {
 static void run_on_backend(void *pointer) {
     Run *run = pointer;
     Error error = {0};
-    if (!call_main(run, &error)) outcome_unverified(&run->outcome, alloc_string(error.message));
+    bool ok = session_open(&run->session, run->submission, run->backend, &run->compile->request, &error) &&
+              call_main(run, &error);
+    while (!ok && session_retry(&run->session, &error)) ok = call_main(run, &error);
+    if (!ok) outcome_unverified(&run->outcome, alloc_string(error.message));
     run->interrupted = error.fault == FAULT_INTERRUPTED;
     if (run->outcome.status == STATUS_PASSED && run->outcome.exit_code) run->outcome.status = STATUS_FAILED;
     session_finish(&run->session);
@@ -48,6 +49,7 @@ static void report_runs(Run *gpu, Run *sim, Report *report) {
         outcome_unverified(&sim->outcome, alloc_format("the program exited with status %d in the simulator",
                                                        sim->outcome.exit_code));
     submission_merge(gpu ? &gpu->outcome : NULL, sim ? &sim->outcome : NULL, false, report);
+    if (gpu) session_qualify(&gpu->session, report);
     const Run *heard = gpu && (!sim || gpu->outcome.status != STATUS_NOT_VERIFIED) ? gpu : sim;
     const Worker *worker = &heard->session.worker;
     report->output = alloc_string(text_view(&worker->output));

@@ -5,38 +5,169 @@
 
 // For the worker's own steps, on a machine that a whole class may be loading.
 static const double HOUSEKEEPING_SECONDS = 120;
+// With less, an answer's own allocations would fail in ways that look like its mistakes.
+static const size_t LEAST_FREE_BYTES = 128 << 20;
 
-json_t *session_require(Session *session, json_t *request, const char *text, Error *error) {
-    return worker_require(&session->worker,
-                          (Request){request, text, text ? strlen(text) : 0, HOUSEKEEPING_SECONDS}, error);
+static Seat *seat_of(Session *session) {
+    return session->lent_seat ? session->lent_seat : &session->own_seat;
+}
+
+static json_t *require(Session *session, Request request, Error *error) {
+    request.seconds = HOUSEKEEPING_SECONDS;
+    json_auto_t *reply = worker_require(&session->worker, request, error);
+    if (!seat_kept(seat_of(session), error)) return NULL;
+    if (!reply && session->backend == BACKEND_GPU) seat_heed(seat_of(session), error->message, error);
+    return json_incref(reply);
+}
+
+static bool start_worker(Session *session, Error *error) {
+    const Card *card = seat_of(session)->card;
+    session->card = card;
+    return worker_start_on(&session->worker, card ? card->uuid : NULL, error);
+}
+
+static void drop_worker(Session *session) {
+    worker_stop(&session->worker);
+    session->worker = (Worker){0};
+    session->has_runtime = session->ready = false;
+}
+
+static bool start_runtime(Session *session, Error *error) {
+    const BuildRequest *built = session->built;
+    AUTO_FREE char *simulator = path_beside_program("libcudalab-sim.so");
+    const char *path = session->backend == BACKEND_SIM ? simulator : built->toolkit->runtime;
+    json_t *message = json_pack("{sssssssisi}", "op", "start", "backend", backend_name(session->backend),
+                                "source_name", built->name, "runtime_version", built->toolkit->version,
+                                "architecture", built->ptx_architecture);
+    json_auto_t *reply =
+        require(session, (Request){message, path, .payload_bytes = path ? strlen(path) : 0}, error);
+    session->free_bytes = field_integer(reply, "free_bytes");
+    if (reply && session->backend == BACKEND_GPU && session->free_bytes < LEAST_FREE_BYTES)
+        return seat_heed(seat_of(session), "out of memory", error);
+    return session->has_runtime = reply != NULL;
+}
+
+// Among several cards the choice must not go stale, so there the worker goes straight to the queue.
+bool session_warm(Session *session, Error *error) {
+    if (!session->card || session->submission->lab->gpu.card_count > 1) return true;
+    json_auto_t *reply = require(session, (Request){.message = json_pack("{ss}", "op", "probe")}, error);
+    return reply != NULL;
+}
+
+// Only a head start: whatever goes wrong here happens again, and is reported, at the first request.
+static bool get_ahead(Session *session, Error *error) {
+    Seat *seat = &session->own_seat;
+    seat_choose(seat);
+    if (!seat->card) return true;
+    bool ok = start_worker(session, error);
+    if (ok && seat_stand_by(seat)) seat_guard(seat, session->worker.process.pid);
+    if (ok && (seat->turn ? start_runtime(session, error) : session_warm(session, error))) return true;
+    drop_worker(session);
+    seat_leave(seat);
+    if (error->fault == FAULT_INTERRUPTED) return false;
+    error_clear(error);
+    return true;
+}
+
+static bool take_own_seat(Session *session, Error *error) {
+    Seat *seat = &session->own_seat;
+    if (seat_confirm(seat)) return true;
+    if (seat->turn) drop_worker(session);
+    seat_leave(seat);
+    seat_choose(seat);
+    if (seat->card != session->card) drop_worker(session);
+    if (!seat_take(seat, error) || (!session->worker.process.pid && !start_worker(session, error)))
+        return false;
+    seat_guard(seat, session->worker.process.pid);
+    return true;
+}
+
+static bool make_ready(Session *session, Error *error) {
+    if (session->ready) return true;
+    bool must_queue = session->backend == BACKEND_GPU && !session->lent_seat;
+    return session->ready = (!must_queue || take_own_seat(session, error)) &&
+                            (session->has_runtime || start_runtime(session, error));
 }
 
 bool session_open(Session *session, const Submission *submission, Backend backend, const BuildRequest *built,
                   Error *error) {
-    *session = (Session){.backend = backend, .submission = submission};
-    if (!worker_start(&session->worker, error)) return false;
-    AUTO_FREE char *simulator = path_beside_program("libcudalab-sim.so");
-    json_t *request =
-        json_pack("{sssssssisi}", "op", "start", "backend", backend_name(backend), "source_name", built->name,
-                  "runtime_version", built->toolkit->version, "architecture", built->ptx_architecture);
-    json_auto_t *reply = session_require(session, request,
-                                         backend == BACKEND_SIM ? simulator : built->toolkit->runtime, error);
-    session->free_bytes = field_integer(reply, "free_bytes");
-    return reply != NULL;
+    *session = (Session){.backend = backend, submission, built, .own_seat.submission = submission};
+    return backend == BACKEND_GPU ? get_ahead(session, error)
+                                  : start_worker(session, error) && make_ready(session, error);
+}
+
+bool session_open_alone(Session *session, const Submission *submission, const BuildRequest *built,
+                        Error *error) {
+    *session = (Session){.backend = BACKEND_GPU, submission, built, {submission, true, .activity = "time"}};
+    return get_ahead(session, error);
+}
+
+bool session_open_on(Session *session, Seat *seat, const BuildRequest *built, Error *error) {
+    *session = (Session){.backend = BACKEND_GPU, seat->submission, built, .lent_seat = seat};
+    return start_worker(session, error);
+}
+
+bool session_retry(Session *session, Error *error) {
+    session_finish(session);
+    if (!seat_retry(&session->own_seat, error)) return false;
+    drop_worker(session);
+    return true;
+}
+
+void session_qualify(const Session *session, Report *report) {
+    if (session->own_seat.setback == SETBACK_NONE || report->status != STATUS_PASSED) return;
+    report->status = STATUS_NOT_VERIFIED;
+    report_note(
+        report,
+        "The simulator saw no mistake. Try again later, or add `--backend sim` to do without the GPU.");
 }
 
 void session_finish(Session *session) {
     if (session->worker.process.pid) process_stop(&session->worker.process, 0);
+    seat_leave(&session->own_seat);
 }
 
 void session_close(Session *session) {
     worker_stop(&session->worker);
+    seat_leave(&session->own_seat);
+}
+
+static json_t *require_when_ready(Session *session, Request request, Error *error) {
+    if (make_ready(session, error)) return require(session, request, error);
+    json_decref(request.message);
+    return NULL;
+}
+
+json_t *session_require(Session *session, json_t *request, const char *text, Error *error) {
+    return require_when_ready(session, (Request){request, text, .payload_bytes = text ? strlen(text) : 0},
+                              error);
+}
+
+// Running out of memory is the code's own doing only if it had the card to itself, and most of the memory.
+static bool had_its_room(Session *session, const json_t *message, Error *error) {
+    const char *complaint = field_string(message, "exception");
+    if (!complaint) complaint = field_string(json_object_get(message, "failure"), "text");
+    if (!complaint || session->backend != BACKEND_GPU) return true;
+    bool was_roomy = session->free_bytes > session->submission->lab->gpu.memory_bytes / 2;
+    return (was_roomy && !seat_is_shared(seat_of(session))) || seat_heed(seat_of(session), complaint, error);
+}
+
+// Free the reply either way.
+static bool ask(Session *session, Request request, Reply *reply, Error *error) {
+    *reply = (Reply){0};
+    if (!make_ready(session, error)) {
+        json_decref(request.message);
+        return false;
+    }
+    bool ok = worker_ask(&session->worker, request, reply, error);
+    if (!seat_kept(seat_of(session), error)) return false;
+    return ok && had_its_room(session, reply->message, error);
 }
 
 static json_t *run_request(Session *session, Request request, const Subject *subject, Outcome *outcome,
                            Error *error) {
     Reply reply;
-    bool ok = worker_ask(&session->worker, request, &reply, error);
+    bool ok = ask(session, request, &reply, error);
     if (ok) outcome_read_run(outcome, &reply, subject);
     json_t *message = !ok ? NULL : reply.message ? json_incref(reply.message) : json_object();
     reply_free(&reply);
@@ -77,8 +208,8 @@ json_t *session_stage_request(const Signature *signature, const Case *staged, Te
 bool session_stage(Session *session, const Signature *signature, const Case *staged, Error *error) {
     AUTO_TEXT Text inputs = {0};
     json_t *message = session_stage_request(signature, staged, &inputs);
-    Request request = {message, inputs.data, inputs.length, HOUSEKEEPING_SECONDS};
-    json_auto_t *reply = worker_require(&session->worker, request, error);
+    json_auto_t *reply =
+        require_when_ready(session, (Request){message, inputs.data, .payload_bytes = inputs.length}, error);
     return reply != NULL;
 }
 
@@ -87,8 +218,7 @@ bool session_fetch(Session *session, Slice slice, Array *numbers, Outcome *outco
                                 "start", (json_int_t)slice.start, "stride", (json_int_t)slice.stride, "count",
                                 (json_int_t)slice.count);
     Reply reply;
-    bool ok = worker_ask(&session->worker, (Request){.message = request, .seconds = HOUSEKEEPING_SECONDS},
-                         &reply, error);
+    bool ok = ask(session, (Request){.message = request, .seconds = HOUSEKEEPING_SECONDS}, &reply, error);
     if (ok) outcome_read_run(outcome, &reply, &(Subject){.seconds = HOUSEKEEPING_SECONDS});
     numbers->count = reply.payload.length / element_size(numbers->element);
     numbers->data = text_take(&reply.payload);

@@ -1,14 +1,21 @@
 // A worker on one back end, and the requests that the judge makes of it. False means that the machine
 // failed; whatever the learner's code did goes into the Outcome.
+//
+// On a GPU, the first request waits for a turn on a card, and tells the learner so: make it on the judge's
+// calling thread, once the object is built. The turn lasts until session_finish or session_close.
 #pragma once
 
 #include "course/cases.h"
-#include "judge/submission.h"
+#include "judge/seat.h"
 
 typedef struct {
     Worker worker;
     Backend backend;
     const Submission *submission;
+    const BuildRequest *built;
+    Seat own_seat, *lent_seat;
+    const Card *card; // the worker's
+    bool has_runtime, ready;
     size_t free_bytes;
 } Session;
 
@@ -16,8 +23,22 @@ typedef struct {
     size_t argument, start, stride, count;
 } Slice;
 
+// `built` must outlast the session. On an idle GPU this creates the context too, while nvcc may still be
+// running, but gives it up if anybody else comes before the first request.
 bool session_open(Session *session, const Submission *submission, Backend backend, const BuildRequest *built,
                   Error *error);
+// On a GPU with nobody else on it, for measuring.
+bool session_open_alone(Session *session, const Submission *submission, const BuildRequest *built,
+                        Error *error);
+// On the card of a seat that the caller takes before the first request, guards, and leaves after the last.
+bool session_open_on(Session *session, Seat *seat, const BuildRequest *built, Error *error);
+// Has the driver do what takes no memory on the card, so that a turn need not be spent on it.
+bool session_warm(Session *session, Error *error);
+// After a failure, whether starting over from session_load may go better, as it does when the GPU was lost
+// during a suspension. If so, the error is cleared and the session is as new.
+bool session_retry(Session *session, Error *error);
+// A pass in the simulator does not stand in for a GPU that was only busy: makes such a report not-verified.
+void session_qualify(const Session *session, Report *report);
 // Lets the worker go, and with it the card. What it printed stays until the session is closed.
 void session_finish(Session *session);
 void session_close(Session *session); // also if it never opened

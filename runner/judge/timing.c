@@ -3,219 +3,143 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/fields.h"
-#include "judge/contestants.h"
-#include "judge/samples.h"
-#include "judge/spot_check.h"
-#include "judge/trial.h"
+#include "judge/contest.h"
+#include "worker/monitor.h"
 
-enum { WARM_UP_ROUNDS = 2, ROUNDS = 21, LEAST_ROUNDS = 3, SWEEP_ROUNDS = 7 };
-// A contestant that has used this much time takes no further turn.
-static const double BUDGET_MS = 1000, BASELINE_SECONDS = 120;
+enum { OWN_WORKERS = 2 };
 static const size_t LEAST_COPY_BYTES = 64 << 20, MOST_COPY_BYTES = 512 << 20;
 
+// All that the card is needed for happens in one turn; the lesson's Lua comes before it, and the CPU after.
 typedef struct {
-    const Submission *submission;
-    const Exercise *exercise;
-    Contestants contestants;
-    Session yours, rivals; // solutions never enter the learner's process
-    Outcome outcome;       // the learner's
-    // The race in hand.
-    const Case *timed;
-    Samples *samples, ceiling;
-    size_t copy_bytes;
-} Contest;
+    Contest contest;
+    Cases cases; // the benchmark's, largest first, as far as they have been needed
+    size_t room; // on the card: all its memory, until a turn has shown what is free
+    Heat *heats;
+    size_t heat_count;
+    const Case *failed; // where the learner's code did
+    size_t strangers;   // other programs that were on the card
+} Meeting;
 
-static Subject subject_of(const Contest *contest, size_t index) {
-    const Compile *compile = &contest->contestants.items[index].compile;
-    return (Subject){compile->request.name, compile->build.object,
-                     .seconds = index == CONTESTANT_YOURS ? contest->submission->seconds : BASELINE_SECONDS};
-}
-
-// A baseline that misbehaves is the lesson's fault, or the machine's.
-static bool baseline_held(const Contest *contest, size_t index, Outcome *outcome, Error *error) {
-    bool held = outcome->status == STATUS_PASSED;
-    if (!held)
-        error_set(error, "the baseline '%s' failed: %s", contest->contestants.items[index].label,
-                  outcome->findings.count ? outcome->findings.items[0].message : outcome->reason);
-    outcome_free(outcome);
-    return held;
-}
-
-static bool load(Contest *contest, Session *session, size_t index, Error *error) {
-    Subject subject = subject_of(contest, index);
-    Outcome outcome = {0};
-    json_auto_t *reply = session_load(session, &subject, &outcome, error);
-    return reply && baseline_held(contest, index, &outcome, error);
-}
-
-static bool open_on_gpu(Contest *contest, Session *session, Error *error) {
-    const Compile *harness = &contest->contestants.harness.compile;
-    if (!session_open(session, contest->submission, BACKEND_GPU, &harness->request, error)) return false;
-    json_auto_t *reply =
-        session_require(session, json_pack("{ss}", "op", "harness"), harness->build.object, error);
-    return reply != NULL;
-}
-
-static bool open_sessions(Contest *contest, Error *error) {
-    bool ok = open_on_gpu(contest, &contest->yours, error) &&
-              load(contest, &contest->yours, CONTESTANT_YOURS, error) &&
-              open_on_gpu(contest, &contest->rivals, error);
-    for (size_t i = CONTESTANT_SOLUTION; ok && i < contest->contestants.count; i++)
-        if (contest->contestants.items[i].role != TIMING_CPU) ok = load(contest, &contest->rivals, i, error);
-    return ok;
-}
-
-static int slot_of(const Contest *contest, size_t index) {
-    int slot = 0;
-    for (size_t i = CONTESTANT_SOLUTION; i < index; i++)
-        slot += contest->contestants.items[i].role != TIMING_CPU;
-    return contest->contestants.items[index].role == TIMING_CPU ? 0 : slot;
-}
-
-static bool wants_turn(const Contest *contest, size_t index) {
-    const Samples *samples = &contest->samples[index];
-    return samples->total_ms < BUDGET_MS * (samples->count < LEAST_ROUNDS ? 2 : 1);
-}
-
-// Rounds below zero are the warm-up; but a run so slow that warming cannot matter counts at once.
-static json_t *take_turn(Contest *contest, Session *session, size_t index, int round, Error *error) {
-    Subject subject = subject_of(contest, index);
-    Outcome rival = {0};
-    json_int_t seed = (json_int_t)(fill_hash(contest->submission->seed, round) >> 1);
-    json_t *request =
-        json_pack("{sssbsisI}", "op", "call", "timed", true, "slot", slot_of(contest, index), "seed", seed);
-    json_auto_t *reply = session_run(session, request, &subject,
-                                     index == CONTESTANT_YOURS ? &contest->outcome : &rival, error);
-    if (!reply || !baseline_held(contest, index, &rival, error)) return NULL;
-    double ms = field_number(reply, "ms");
-    if (round >= 0 ||
-        ms > BUDGET_MS * (round == -WARM_UP_ROUNDS && session->backend == BACKEND_GPU ? 2 : 0.25))
-        samples_add(&contest->samples[index], ms);
-    return json_incref(reply);
-}
-
-static bool race_the_solution(Contest *contest, int round, Error *error) {
-    const Signature *signature = &contest->exercise->signature;
-    json_auto_t *yours = NULL;
-    if (wants_turn(contest, CONTESTANT_YOURS)) {
-        if (!(yours = take_turn(contest, &contest->yours, CONTESTANT_YOURS, round, error))) return false;
-        trial_read_overruns(&contest->outcome, signature, contest->timed, yours);
-    }
-    if (contest->outcome.status != STATUS_PASSED || (!yours && !wants_turn(contest, CONTESTANT_SOLUTION)))
-        return true;
-    json_auto_t *solution = take_turn(contest, &contest->rivals, CONTESTANT_SOLUTION, round, error);
-    return solution && (!yours || spot_check(signature, contest->timed, (Finisher){&contest->yours, yours},
-                                             (Finisher){&contest->rivals, solution},
-                                             contest->submission->seed + round, &contest->outcome, error));
-}
-
-static bool measure_ceiling(Contest *contest, int round, Error *error) {
-    const Case *timed = contest->timed;
-    if (!contest->exercise->has_ceiling || (timed->bytes == 0 && timed->flops == 0)) return true;
-    json_t *request =
-        json_pack("{sssIsb}", "op", "ceiling", "bytes",
-                  (json_int_t)(timed->bytes != 0 ? contest->copy_bytes : 0), "compute", timed->flops != 0);
-    json_auto_t *rates = session_require(&contest->rivals, request, NULL, error);
-    if (!rates) return false;
-    double moving = timed->bytes != 0 ? timed->bytes / field_number(rates, "bytes_per_second") : 0;
-    double computing = timed->flops != 0 ? timed->flops / field_number(rates, "flops_per_second") : 0;
-    if (round >= 0) samples_add(&contest->ceiling, 1000 * fmax(moving, computing));
-    return true;
-}
-
-static bool run_round(Contest *contest, int round, Error *error) {
-    if (!race_the_solution(contest, round, error)) return false;
-    for (size_t i = CONTESTANT_SOLUTION + 1; i < contest->contestants.count; i++) {
-        if (contest->contestants.items[i].role == TIMING_CPU || !wants_turn(contest, i)) continue;
-        json_auto_t *reply = take_turn(contest, &contest->rivals, i, round, error);
-        if (!reply) return false;
-    }
-    return measure_ceiling(contest, round, error);
-}
-
-// Afterwards and alone: it needs no GPU, and would slow the others' host code.
-static bool time_on_cpu(Contest *contest, size_t index, Error *error) {
-    Session session;
-    bool ok = session_open(&session, contest->submission, BACKEND_CPU,
-                           &contest->contestants.items[index].compile.request, error) &&
-              load(contest, &session, index, error) &&
-              session_stage(&session, &contest->exercise->signature, contest->timed, error);
-    // Its buffers have just been written, which is all the warming that a CPU needs.
-    for (int round = 0; ok && round < LEAST_ROUNDS && contest->samples[index].total_ms < BUDGET_MS / 4;
-         round++) {
-        json_auto_t *reply = take_turn(contest, &session, index, round, error);
-        ok = reply != NULL;
-    }
-    session_close(&session);
-    return ok;
-}
-
-static bool measure_migration(Contest *contest, Race *race, Error *error) {
-    const Signature *signature = &contest->exercise->signature;
-    bool any_resident = false;
-    for (const Argument *argument = signature->arguments; argument < signature->arguments + signature->count;
-         argument++)
-        any_resident |=
-            argument->memory == MEMORY_MANAGED && !field_flag(argument->description, "starts_on_host");
-    if (!any_resident) return true;
-    json_auto_t *reply = session_require(&contest->rivals, json_pack("{ss}", "op", "migrate"), NULL, error);
-    race->migration_ms = field_number(reply, "ms");
-    return reply != NULL;
-}
-
-static bool run_race(Contest *contest, int rounds, Race *race, Error *error) {
-    const Signature *signature = &contest->exercise->signature;
-    const Contestant *all = contest->contestants.items;
-    contest->samples = alloc_zeroed(contest->contestants.count, sizeof *contest->samples);
-    *race =
-        (Race){alloc_string(contest->timed->label), contest->timed->bytes, .flops = contest->timed->flops};
-    bool ok = session_stage(&contest->yours, signature, contest->timed, error) &&
-              session_stage(&contest->rivals, signature, contest->timed, error);
-    for (int round = -WARM_UP_ROUNDS; ok && round < rounds && contest->outcome.status == STATUS_PASSED;
-         round++)
-        ok = run_round(contest, round, error);
-    bool finished = ok && contest->outcome.status == STATUS_PASSED;
-    if (finished) ok = measure_migration(contest, race, error);
-    for (size_t i = 0; i < contest->contestants.count; i++) {
-        if (finished && ok && all[i].role == TIMING_CPU) ok = time_on_cpu(contest, i, error);
-        race_add(race, samples_summarise(&contest->samples[i], all[i].role, all[i].label));
-    }
-    if (contest->ceiling.count)
-        race_add(race, samples_summarise(&contest->ceiling, TIMING_CEILING, "this card's ceiling"));
-    free(contest->samples);
-    return ok;
+static size_t copy_bytes_for(const Case *timed) {
+    return (size_t)fmin(fmax(timed->bytes / 2, (double)LEAST_COPY_BYTES), (double)MOST_COPY_BYTES) &
+           ~(size_t)0xFFFF;
 }
 
 // Both workers hold the data, and a sort needs as much again. Managed memory beyond the free can hang a card.
-static bool fits(const Contest *contest, const Case *candidate) {
+static bool fits(const Meeting *meeting, const Case *candidate) {
+    const Signature *signature = &meeting->contest.exercise->signature;
     size_t bytes = 0;
-    for (size_t i = 0; i < contest->exercise->signature.count; i++)
-        bytes += candidate->values[i].count * element_size(contest->exercise->signature.arguments[i].element);
-    return 4 * bytes + 2 * contest->copy_bytes <= contest->rivals.free_bytes / 10 * 9 &&
+    for (size_t i = 0; i < signature->count; i++)
+        bytes += candidate->values[i].count * element_size(signature->arguments[i].element);
+    return 4 * bytes + 2 * copy_bytes_for(candidate) <= meeting->room / 10 * 9 &&
            bytes <= worker_memory_limit() / 2;
 }
 
-static bool run_races(Contest *contest, Report *report, Error *error) {
-    const Exercise *exercise = contest->exercise;
-    bool ok = true;
-    for (size_t i = 0; ok && i < exercise->benchmark_case_count && contest->outcome.status == STATUS_PASSED;
-         i++) {
-        if (report->race_count && !exercise->sweeps) break;
-        Cases cases = {0};
-        ok = cases_prepare_benchmark(&cases, exercise, i, contest->submission->seed, error);
-        contest->timed = cases.items;
-        if (ok && !report->race_count)
-            contest->copy_bytes = (size_t)fmin(fmax(cases.items->bytes / 2, (double)LEAST_COPY_BYTES),
-                                               (double)MOST_COPY_BYTES) &
-                                  ~(size_t)0xFFFF;
-        if (ok && fits(contest, contest->timed)) {
-            int rounds = report->race_count ? SWEEP_ROUNDS : ROUNDS;
-            ok = run_race(contest, rounds, ARRAY_PUSH(report->races, report->race_count), error);
-        }
-        cases_free(&cases);
+static void drop_heats(Meeting *meeting) {
+    for (Heat *heat = meeting->heats; heat < meeting->heats + meeting->heat_count; heat++) {
+        for (size_t i = 0; i < meeting->contest.contestants.count; i++) free(heat->samples[i].ms);
+        free(heat->samples);
+        free(heat->ceiling.ms);
     }
+    free(meeting->heats);
+    meeting->heats = NULL;
+    meeting->heat_count = 0;
+    outcome_free(&meeting->contest.outcome);
+}
+
+static bool plan_heats(Meeting *meeting, Error *error) {
+    Contest *contest = &meeting->contest;
+    const Exercise *exercise = contest->exercise;
+    Cases *cases = &meeting->cases;
+    drop_heats(meeting);
+    while (cases->count < exercise->benchmark_case_count &&
+           (exercise->sweeps || !cases->count || !fits(meeting, &cases->items[cases->count - 1])))
+        if (!cases_prepare_benchmark(cases, exercise, cases->count, contest->submission->seed, error))
+            return false;
+    for (size_t i = 0; i < cases->count && (exercise->sweeps || !meeting->heat_count); i++)
+        if (fits(meeting, &cases->items[i]))
+            *ARRAY_PUSH(meeting->heats, meeting->heat_count) = (Heat){
+                &cases->items[i], .samples = alloc_zeroed(contest->contestants.count, sizeof(Samples))};
+    if (!meeting->heat_count) return error_set(error, "the GPU has too little free memory for the benchmark");
+    contest->copy_bytes = copy_bytes_for(meeting->heats[0].timed);
+    return true;
+}
+
+static bool plan_fits(const Meeting *meeting) {
+    for (size_t i = 0; i < meeting->heat_count; i++)
+        if (!fits(meeting, meeting->heats[i].timed)) return false;
+    return true;
+}
+
+// They are counted, because in a container the driver's process numbers are not ours.
+static void count_strangers(Meeting *meeting, const Monitor *monitor) {
+    size_t programs = monitor_count_programs(monitor);
+    if (programs > OWN_WORKERS + meeting->strangers) meeting->strangers = programs - OWN_WORKERS;
+}
+
+static bool run_heats(Meeting *meeting, const Monitor *monitor, Error *error) {
+    Contest *contest = &meeting->contest;
+    meeting->strangers = 0;
+    count_strangers(meeting, monitor);
+    for (size_t i = 0; i < meeting->heat_count; i++) {
+        if (!contest_run_heat(contest, &meeting->heats[i], i == 0, error)) return false;
+        if (contest->outcome.status != STATUS_PASSED) {
+            meeting->failed = meeting->heats[i].timed;
+            return true;
+        }
+    }
+    count_strangers(meeting, monitor);
+    return contest_measure_peaks(contest, error);
+}
+
+// Runs nothing if the plan turns out not to fit.
+static bool spend_turn(Meeting *meeting, Error *error) {
+    Contest *contest = &meeting->contest;
+    Seat *seat = &contest->seat;
+    seat_choose(seat);
+    if (seat->card && seat->card->exclusive_mode)
+        return error_set(error,
+                         "the GPU is in exclusive mode, which admits one process, and a timing needs two");
+    Monitor monitor = {0};
+    if (seat->card) monitor_open(&monitor, seat->card->uuid);
+    bool ok = contest_open(contest, error) && seat_take(seat, error);
+    if (ok) submission_announce(contest->submission, "Timing");
+    ok = ok && contest_enter(contest, error);
+    if (ok && contest->rivals.free_bytes < meeting->room) meeting->room = contest->rivals.free_bytes;
+    if (ok && plan_fits(meeting)) ok = run_heats(meeting, &monitor, error);
+    contest_close(contest);
+    seat_leave(seat);
+    monitor_close(&monitor);
     return ok;
+}
+
+static bool time_on_gpu(Meeting *meeting, Error *error) {
+    while (plan_heats(meeting, error)) {
+        bool ok = spend_turn(meeting, error);
+        if (ok && plan_fits(meeting)) return true;
+        if (!ok && !seat_retry(&meeting->contest.seat, error)) break;
+    }
+    return false;
+}
+
+static bool time_on_cpu(Meeting *meeting, Error *error) {
+    for (size_t i = 0; i < meeting->heat_count; i++)
+        if (!contest_time_on_cpu(&meeting->contest, &meeting->heats[i], error)) return false;
+    return true;
+}
+
+static void report_heat(const Contest *contest, Heat *heat, Race *race) {
+    *race = (Race){alloc_string(heat->timed->label),
+                   heat->timed->bytes,
+                   .flops = heat->timed->flops,
+                   .migration_ms = heat->migration_ms,
+                   .peak_bytes_per_second = contest->peak_bytes_per_second,
+                   .peak_flops_per_second = contest->peak_flops_per_second};
+    const Contestant *all = contest->contestants.items;
+    for (size_t i = 0; i < contest->contestants.count; i++)
+        race_add(race, samples_summarise(&heat->samples[i], all[i].role, all[i].label));
+    if (heat->ceiling.count)
+        race_add(race, samples_summarise(&heat->ceiling, TIMING_CEILING, "this card's ceiling"));
 }
 
 static const char *medal_for(const Exercise *exercise, const Race *race) {
@@ -227,42 +151,39 @@ static const char *medal_for(const Exercise *exercise, const Race *race) {
                                        : NULL;
 }
 
-static void conclude(Contest *contest, Report *report) {
-    Outcome *outcome = &contest->outcome;
-    if (!report->race_count) {
-        report_note(report, "There are no timings: the GPU has too little free memory for the benchmark.");
+static void report_races(Meeting *meeting, Report *report) {
+    for (size_t i = 0; i < meeting->heat_count; i++)
+        report_heat(&meeting->contest, &meeting->heats[i], ARRAY_PUSH(report->races, report->race_count));
+    report->medal = medal_for(meeting->contest.exercise, &report->races[0]);
+    if (meeting->strangers)
+        report_note(report,
+                    "%zu other program%s on the GPU during this timing, and may have disturbed it. "
+                    "`nvidia-smi` lists them.",
+                    meeting->strangers, meeting->strangers == 1 ? " was" : "s were");
+}
+
+static void report_failure(Meeting *meeting, Report *report) {
+    Contest *contest = &meeting->contest;
+    if (contest->outcome.status == STATUS_TIMEOUT) {
+        report_note(report, "There are no timings: with %s, one run took over %g seconds.",
+                    meeting->failed->label, contest->submission->seconds);
         return;
     }
-    const char *label = report->races[report->race_count - 1].label;
-    if (outcome->status == STATUS_PASSED) {
-        report->medal = medal_for(contest->exercise, &report->races[0]);
-        return;
-    }
-    if (outcome->status == STATUS_TIMEOUT) {
-        report_note(report, "There are no timings: with %s, one run took over %g seconds.", label,
-                    contest->submission->seconds);
-    } else {
-        report->status = STATUS_FAILED;
-        report->failed_case = alloc_string(label);
-        finding_list_move(&report->findings, &outcome->findings);
-    }
-    report_drop_races(report);
+    report->status = STATUS_FAILED;
+    report->failed_case = alloc_string(meeting->failed->label);
+    finding_list_move(&report->findings, &contest->outcome.findings);
 }
 
 bool timing_run(const Submission *submission, Course *course, const Exercise *exercise, Report *report,
                 Error *error) {
-    Contest contest = {.submission = submission, .exercise = exercise};
+    Meeting meeting = {{submission, exercise, .seat = {submission, true, .activity = "time"}},
+                       .room = submission->lab->gpu.memory_bytes};
     submission_announce(submission, "Building the baselines");
-    bool ok = contestants_build(&contest.contestants, submission, course, exercise, report, error);
-    if (ok) submission_announce(submission, "Timing");
-    ok = ok && open_sessions(&contest, error) && run_races(&contest, report, error);
-    if (ok)
-        conclude(&contest, report);
-    else
-        report_drop_races(report);
-    session_close(&contest.yours);
-    session_close(&contest.rivals);
-    outcome_free(&contest.outcome);
-    contestants_free(&contest.contestants);
+    bool ok = contestants_build(&meeting.contest.contestants, submission, course, exercise, report, error) &&
+              time_on_gpu(&meeting, error) && (meeting.failed || time_on_cpu(&meeting, error));
+    if (ok) (meeting.failed ? report_failure : report_races)(&meeting, report);
+    drop_heats(&meeting);
+    cases_free(&meeting.cases);
+    contestants_free(&meeting.contest.contestants);
     return ok;
 }

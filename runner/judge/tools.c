@@ -4,6 +4,10 @@
 
 #include "base/file.h"
 #include "base/pattern.h"
+#include "judge/seat.h"
+
+// The tools slow a program down many times over.
+enum { TOOL_SLOWDOWN = 6, SITTING_LEASE_SECONDS = 5 };
 
 #define SANITIZER(name)                                                                                      \
     {                                                                                                        \
@@ -146,4 +150,36 @@ Status tools_explain(const char *output, int wait_status, Strings *paragraphs) {
     }
     explain_limit(output, paragraphs);
     return status;
+}
+
+static bool run_in_turn(Seat *seat, const Strings *argv, Text *output, int *status, Error *error) {
+    text_free(output);
+    if (!seat_take(seat, error)) return false;
+    AUTO_FREE char *visible = seat->card ? alloc_format("CUDA_VISIBLE_DEVICES=%s", seat->card->uuid) : NULL;
+    Command command = {.argv = argv->items, .environment = (const char *[]){"LC_ALL=C", visible, NULL}};
+    bool ran = process_run(&command, TOOL_SLOWDOWN * seat->submission->seconds, output, status, error);
+    if (!seat_kept(seat, error) || !ran) return false;
+    AUTO_STRINGS Strings groups = {0};
+    bool refused = pattern_match(text_view(output), "The run failed: the GPU could not[^\n]*", &groups);
+    return !refused || seat_heed(seat, groups.items[0], error);
+}
+
+bool tools_run(const Tool *tool, const Submission *submission, const Strings *argv, Text *output, int *status,
+               Error *error) {
+    Seat seat = {submission, tool->replay == REPLAY_PROFILED, .activity = tool->command};
+    bool ok;
+    do ok = run_in_turn(&seat, argv, output, status, error);
+    while (!ok && seat_retry(&seat, error));
+    seat_leave(&seat);
+    return ok;
+}
+
+bool tools_run_by_hand(const Tool *tool, const Submission *submission, const Strings *argv, Error *error) {
+    Seat seat = {submission, .activity = tool->command, .lease_seconds = SITTING_LEASE_SECONDS};
+    if (!seat_take(&seat, error)) return false;
+    submission_announce(submission, NULL);
+    if (seat.card) setenv("CUDA_VISIBLE_DEVICES", seat.card->uuid, 1);
+    bool ok = process_run_on_terminal(argv->items, NULL, error);
+    seat_leave(&seat);
+    return ok;
 }

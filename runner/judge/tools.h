@@ -18,3 +18,10 @@ char *tools_locate(const Tool *tool, const Lab *lab, Error *error); // its path,
 
 // Adds a paragraph for each thing that the output shows.
 Status tools_explain(const char *output, int wait_status, Strings *paragraphs);
+
+// Runs the tool's command line to its end, in a turn on a GPU. A profiler gets the card to itself.
+bool tools_run(const Tool *tool, const Submission *submission, const Strings *argv, Text *output, int *status,
+               Error *error);
+// Hands the terminal to the debugger when its turn comes. A sitting is mostly thought, so it keeps nobody
+// waiting beyond its first seconds, and is never cut short.
+bool tools_run_by_hand(const Tool *tool, const Submission *submission, const Strings *argv, Error *error);

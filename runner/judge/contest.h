@@ -1,0 +1,36 @@
+// The rounds in which the contestants take turns on one benchmark case.
+#pragma once
+
+#include "judge/contestants.h"
+#include "judge/samples.h"
+#include "judge/session.h"
+
+// What was measured on one case.
+typedef struct {
+    const Case *timed;
+    Samples *samples; // for each contestant
+    Samples ceiling;
+    double migration_ms;
+} Heat;
+
+typedef struct {
+    const Submission *submission;
+    const Exercise *exercise;
+    Contestants contestants;
+    Seat seat;
+    Session yours, rivals; // solutions never enter the learner's process
+    Outcome outcome;       // the learner's
+    size_t copy_bytes;     // for the ceiling
+    double peak_bytes_per_second, peak_flops_per_second;
+} Contest;
+
+// Starts both workers on the seat's card. Until contest_enter they take none of its memory.
+bool contest_open(Contest *contest, Error *error);
+bool contest_enter(Contest *contest, Error *error); // once the seat is taken
+// It stops early if the learner's code fails, which the outcome then tells.
+bool contest_run_heat(Contest *contest, Heat *heat, bool is_main, Error *error);
+bool contest_measure_peaks(Contest *contest, Error *error);
+void contest_close(Contest *contest); // also if it never opened
+
+// Needs no seat.
+bool contest_time_on_cpu(Contest *contest, Heat *heat, Error *error);
