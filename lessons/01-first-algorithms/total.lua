@@ -53,7 +53,7 @@ float solve]] },
     { name = "transform_reduce in double", edits = {
       { "<thrust/reduce.h>", "<thrust/transform_reduce.h>" },
       { CALL, [[return thrust::transform_reduce(values.begin(), values.end(),
-      [] __host__ __device__ (float v) { return double(v); }, 0.0, thrust::plus<double>());]] },
+      [] __host__ __device__ (float v) { return double(v); }, 0.0, cuda::std::plus<double>());]] },
     } },
   },
   benchmark = {

@@ -2,6 +2,7 @@ local lab = require "cudalab"
 local fusion = require "cudalab.fusion"
 local grids = require "cudalab.grids"
 local rules = require "cudalab.rules"
+local scenery = require "cudalab.scenery"
 
 local EDGE = "row == 0 || row == rows - 1 || col == 0 || col == cols - 1"
 
@@ -58,6 +59,16 @@ local function interior(run)
   end
 end
 
+local LETTERS = {
+  row = 7, col = 3, scale = 3,
+  ".###.#..#.###...##.",
+  "#....#..#.#..#.#..#",
+  "#....#..#.#..#.#..#",
+  "#....#..#.#..#.####",
+  "#....#..#.#..#.#..#",
+  ".###..##..###..#..#",
+}
+
 return lab.exercise {
   title = "A cell and its neighbours",
   arguments = {
@@ -75,6 +86,13 @@ return lab.exercise {
   },
   reference = function(x) grids.heat(x.now, x.next, x.rows, x.cols, x.rate) end,
   tolerance = lab.rounded(6, 400),
+  scene = {
+    caption = "Hot letters melt into a cold plate. Each `next` of yours becomes the following step's `now`.",
+    case = { rows = 32, cols = 64, rate = 0.1, now = scenery.stamped(64, 0, 100, { LETTERS }) },
+    frames = 60,
+    step = function(x) x.now = x.next end,
+    panels = { { array = "now", palette = "heat", high = 100 } },
+  },
   hints = {
     "On a plate of 4 rows and 7 columns, which row and column is cell 17 in? Which cells lack a neighbour?",
     "Make the view before the call, and `[=]` will capture it. In the lambda, turn `i` into a row and a column. "

@@ -3,6 +3,7 @@ local fusion = require "cudalab.fusion"
 local grids = require "cudalab.grids"
 local observed = require "cudalab.observed"
 local rules = require "cudalab.rules"
+local scenery = require "cudalab.scenery"
 
 local SECOND_BOARD = "Read each generation from one vector and write it to another, then swap the two."
 local SPARE = "thrust::universal_vector<unsigned char> next(cells.size());"
@@ -127,6 +128,12 @@ return lab.exercise {
     { rows = 47, cols = 67, generations = 20 }, { rows = 263, cols = 131, generations = 9, gpu_only = true },
   },
   reference = function(x) grids.life(x.cells, x.cells, x.rows, x.cols, x.generations) end,
+  scene = {
+    caption = "A gun fires a glider every 30 generations, while five cells on the right grow into chaos.",
+    case = { rows = 32, cols = 64, generations = 1, cells = scenery.glider_gun },
+    frames = 100,
+    panels = { { array = "cells", palette = "cells" } },
+  },
   hints = {
     "While generation 5 is being written, which generation is being read? Is generation 3 still needed?",
     "Make one more vector of the same length, before the loop. Each round reads `cells`, writes the other, and "

@@ -73,13 +73,40 @@ local function grouped_on_device(run)
   end
 end
 
+local MAP_WIDTH, MAP_HEIGHT, MAP_SCALE = 64, 32, 15
+local CLOUDS = { { 150, 150 }, { 370, 340 }, { 600, 140 }, { 810, 330 } }
+local TINTS = { [0] = { 1, 0.4, 0.4 }, { 0.4, 1, 0.4 }, { 0.4, 0.7, 1 }, { 1, 1, 0.4 } }
+
+local function scatter(points)
+  for i = 0, #points - 1 do
+    points[i] = CLOUDS[i // 2 % #CLOUDS + 1][i % 2 + 1] + math.random(-65, 65) + math.random(-65, 65)
+  end
+end
+
+local function draw_map(x, pixels)
+  local function paint(px, py, tint, strength)
+    local col, row = px // MAP_SCALE, py // MAP_SCALE
+    if col < 0 or col >= MAP_WIDTH then return end
+    for channel = 0, 2 do pixels[3 * (row * MAP_WIDTH + col) + channel] = strength * tint[channel + 1] end
+  end
+  local function claim(px, py, strength) paint(px, py, TINTS[nearest(x.centres, x.k, px, py)], strength) end
+  for i = 0, MAP_WIDTH * MAP_HEIGHT - 1 do claim(i % MAP_WIDTH * MAP_SCALE, i // MAP_WIDTH * MAP_SCALE, 0.3) end
+  for i = 0, x.n - 1 do claim(x.points[2 * i], x.points[2 * i + 1], 0.7) end
+  for c = 0, x.k - 1 do
+    for arm = -MAP_SCALE, MAP_SCALE, MAP_SCALE do
+      paint(x.centres[2 * c] + arm, x.centres[2 * c + 1], { 1, 1, 1 }, 1)
+      paint(x.centres[2 * c], x.centres[2 * c + 1] + arm, { 1, 1, 1 }, 1)
+    end
+  end
+end
+
 return lab.exercise {
   title = "Putting it together: k-means",
   arguments = {
     { "thrust::universal_vector<Point>& points", size = "n", element = "int", lanes = 2,
       fill = lab.integers(0, 999), scratch = true },
     { "thrust::universal_vector<int>& labels", size = "n", scratch = true },
-    { "thrust::universal_vector<Point>& centres", size = "k", element = "int", lanes = 2, columns = 2,
+    { "thrust::universal_vector<Point>& centres", size = "k", element = "int", lanes = 2,
       fill = lab.integers(0, 999) },
     { "int rounds" },
   },
@@ -96,6 +123,14 @@ return lab.exercise {
   reference = function(x)
     for i, value in pairs(cluster(x)) do x.centres[i] = value end
   end,
+  scene = {
+    caption = "Four centres start in a corner and find four clouds. Each colours the ground that is nearest to it.",
+    case = {
+      n = 400, k = #CLOUDS, rounds = 1, points = lab.computed(scatter), centres = { 0, 0, 40, 10, 10, 50, 60, 60 },
+    },
+    frames = 12,
+    panels = { { draw = draw_map, width = MAP_WIDTH, height = MAP_HEIGHT, palette = "rgb" } },
+  },
   hints = {
     "Take the starter's three loops one at a time. Which makes one output for each input? Which adds up groups "
       .. "that are scattered? Which must skip some places in its output?",
@@ -110,7 +145,7 @@ thrust::universal_vector<Tally> tallies(k);
 thrust::transform(/* points to labels; capture current and k */);
 thrust::sort_by_key(/* labels, taking the points along */);
 auto ends = thrust::reduce_by_key(/* labels, points read as tallies */, chosen.begin(),
-                                  tallies.begin(), thrust::equal_to<int>(), /* add two tallies */);
+                                  tallies.begin(), cuda::std::equal_to<int>(), /* add two tallies */);
 auto moved = thrust::make_permutation_iterator(centres.begin(), chosen.begin());
 thrust::transform(thrust::device, tallies.begin(), ends.second, moved, /* tally to mean */);
 ```]],

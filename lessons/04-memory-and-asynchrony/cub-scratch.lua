@@ -28,6 +28,7 @@ return lab.exercise {
       for i = 1, x.n - 1 do x.ways[i] = (x.ways[i] + x.ways[i - 1]) % (1 << 32) end
     end
   end,
+  timeline = { n = 1 << 18, rounds = 8 },
   hints = {
     "Does the scratch that a scan needs change from one round to the next? Which lines must then be in the loop?",
     "Before the loop, call `InclusiveSum` with `nullptr` to learn the size, and make a vector of that many "

@@ -1,7 +1,9 @@
 local lab = require "cudalab"
+local calls = require "cudalab.calls"
 local observed = require "cudalab.observed"
 local plate = require "cudalab.plate"
 local rules = require "cudalab.rules"
+local scenery = require "cudalab.scenery"
 
 local function replays(run)
   local graphs, launches = #observed.calls(run, "graph_launch"), observed.calls(run, "launch")
@@ -44,6 +46,7 @@ end
 
 return lab.exercise {
   title = "Record once, replay many times",
+  needs = calls.DEVICE_FOR,
   arguments = plate.arguments,
   returns = "float",
   cases = {
@@ -52,6 +55,8 @@ return lab.exercise {
   },
   reference = plate.reference,
   tolerance = plate.tolerance,
+  scene = scenery.square_plate(20, 15),
+  timeline = { side = 256, steps = 60 },
   hints = {
     "After how many steps is the loop doing exactly the same again, down to the pointers?",
     "Capture the starter's loop, cut down to an even number of steps that divides 20. Instantiate the graph once. "

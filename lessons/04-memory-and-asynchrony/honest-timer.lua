@@ -1,4 +1,5 @@
 local lab = require "cudalab"
+local calls = require "cudalab.calls"
 local observed = require "cudalab.observed"
 local rules = require "cudalab.rules"
 local timeline = require "cudalab.timeline"
@@ -48,6 +49,7 @@ end
 
 return lab.exercise {
   title = "A timer that tells the truth",
+  needs = calls.DEVICE_FOR,
   arguments = {
     { "const float* values", size = "n", fill = lab.uniform(2, 100) },
     { "float* roots", size = "n" },

@@ -1,4 +1,5 @@
 local lab = require "cudalab"
+local calls = require "cudalab.calls"
 local observed = require "cudalab.observed"
 local rules = require "cudalab.rules"
 local timeline = require "cudalab.timeline"
@@ -35,6 +36,7 @@ end
 
 return lab.exercise {
   title = "One stream waits for another",
+  needs = calls.DEVICE_FOR,
   arguments = {
     { "const float* measured", size = "n", fill = lab.uniform(-3, 3), memory = "pinned" },
     { "float* surge", size = "n", memory = "pinned" },
@@ -47,6 +49,7 @@ return lab.exercise {
     for i = 0, x.n - 1 do x.surge[i] = x.measured[i] - 2 * math.sin(i / 64) end
   end,
   tolerance = lab.rounded(4, 5),
+  timeline = { n = 1 << 22 },
   hints = {
     "For each of the four steps, which step makes the data that it reads? Are the two in the same stream?",
     "Two arrows cross between the streams: upload to `subtract`, and `subtract` to download. Each needs an event, "

@@ -1,6 +1,7 @@
 local lab = require "cudalab"
 local plate = require "cudalab.plate"
 local rules = require "cudalab.rules"
+local scenery = require "cudalab.scenery"
 local timeline = require "cudalab.timeline"
 
 local MOST_WAITS = 3
@@ -25,6 +26,8 @@ return lab.exercise {
   },
   reference = plate.reference,
   tolerance = plate.tolerance,
+  scene = scenery.square_plate(4, 50),
+  timeline = { side = 256, steps = 12 },
   hints = {
     "Which is the first line of `solve` where the CPU itself touches a temperature?",
     "The steps keep their order in the queue, and swapping two pointers touches nothing that they point to. Only "

@@ -1,6 +1,8 @@
 local lab = require "cudalab"
+local calls = require "cudalab.calls"
 local observed = require "cudalab.observed"
 local rules = require "cudalab.rules"
+local scenery = require "cudalab.scenery"
 local timeline = require "cudalab.timeline"
 
 local LEAST_CHUNKS = 4
@@ -47,6 +49,7 @@ end
 
 return lab.exercise {
   title = "Copying while computing",
+  needs = calls.DEVICE_FOR,
   arguments = {
     { "const float* dark", size = "n", fill = lab.uniform(0.01, 0.9), memory = "pinned" },
     { "float* bright", size = "n", memory = "pinned" },
@@ -58,6 +61,14 @@ return lab.exercise {
     for i = 0, x.n - 1 do x.bright[i] = x.dark[i] ^ 0.45 end
   end,
   tolerance = lab.rounded(8, 1),
+  scene = {
+    caption = "An underexposed photograph, brightened. A chunk that goes astray shows as a band.",
+    case = {
+      n = scenery.WIDTH * scenery.HEIGHT,
+      dark = scenery.painted(scenery.WIDTH, function(u, v) return scenery.grey(u, v) ^ 2.2 end),
+    },
+    panels = scenery.before_and_after("dark", "bright", { width = scenery.WIDTH }),
+  },
   hints = {
     "Which operations must stay in order, and which have nothing to do with each other? What does that say about "
       .. "who shares a stream?",

@@ -1,5 +1,6 @@
 local calls = require "cudalab.calls"
 local lab = require "cudalab"
+local scenery = require "cudalab.scenery"
 
 local CONVOLUTIONS = { "^cudnnConvolution.*Forward$", "^cudnnBackendExecute$" }
 
@@ -44,6 +45,14 @@ return lab.exercise {
   end,
   -- cuDNN may round its inputs to TF32, which has ten bits after the point.
   tolerance = { absolute = function(x) return 2 ^ -8 * math.sqrt(9 * x.channels) end },
+  scene = {
+    caption = "One filter that answers to edges: light where the picture brightens to the right or downwards.",
+    case = {
+      images = 1, channels = 1, filters = 1, height = scenery.HEIGHT, width = scenery.WIDTH,
+      ["in"] = scenery.photograph, weights = { -0.5, -0.25, 0, -0.25, 0, 0.25, 0, 0.25, 0.5 },
+    },
+    panels = { { title = "given", array = "in" }, { title = "your result", array = "out", low = -0.4, high = 0.4 } },
+  },
   hints = {
     "How many channels has the output? How much padding lets a 3 × 3 filter sit on a corner pixel?",
     "The output has one channel for each filter, and the input's height and width. The padding, stride and "

@@ -1,6 +1,7 @@
 local lab = require "cudalab"
 local coverage = require "cudalab.coverage"
 local rules = require "cudalab.rules"
+local scenery = require "cudalab.scenery"
 
 local KEEP_IT_LOCAL = "Keep the pixel in a local variable between the steps, and store it in `image` at the end."
 local FETCH_ONCE = "Read each input into a local variable, once."
@@ -16,6 +17,9 @@ end
 local function corrected(x, i)
   return (x.raw[i] - x.dark[i]) * x.gain[i]
 end
+
+local function dark_at(u) return 0.12 + 0.07 * math.sin(60 * u) end
+local function gain_at(u, v) return 1.3 + 4 * ((u - 0.5) ^ 2 + (v - 0.5) ^ 2) end
 
 return lab.exercise {
   title = "Three kernels in one",
@@ -35,6 +39,16 @@ return lab.exercise {
     for i = 0, x.n - 1 do x.image[i] = curve(clamp(corrected(x, i))) end
   end,
   tolerance = lab.rounded(8, 2),
+  scene = {
+    caption = "A raw photograph, with a striped sensor and dark corners, is developed.",
+    case = {
+      n = scenery.WIDTH * scenery.HEIGHT,
+      raw = scenery.painted(scenery.WIDTH, function(u, v) return scenery.grey(u, v) / gain_at(u, v) + dark_at(u) end),
+      dark = scenery.painted(scenery.WIDTH, dark_at),
+      gain = scenery.painted(scenery.WIDTH, gain_at),
+    },
+    panels = scenery.before_and_after("raw", "image", { width = scenery.WIDTH }),
+  },
   hints = {
     "Follow one pixel through the three kernels. Which of the values written to `image` does anyone need "
       .. "afterwards?",

@@ -2,6 +2,7 @@ local lab = require "cudalab"
 local coverage = require "cudalab.coverage"
 local observed = require "cudalab.observed"
 local rules = require "cudalab.rules"
+local scenery = require "cudalab.scenery"
 
 local GRID = "(width + threads.x - 1) / threads.x, (height + threads.y - 1) / threads.y"
 local GRID_SWAPPED = "(height + threads.x - 1) / threads.x, (width + threads.y - 1) / threads.y"
@@ -57,6 +58,20 @@ local function uncovered(run)
   return cause .. "It needs enough blocks in both directions, rounded up."
 end
 
+local function photograph(rgb, x)
+  for row = 0, x.height - 1 do
+    for col = 0, x.width - 1 do
+      for channel, level in ipairs { scenery.lake(col / x.width, row / x.height) } do
+        rgb[row * x.pitch + 3 * col + channel - 1] = math.floor(255 * math.min(level, 1))
+      end
+    end
+  end
+end
+
+local function without_padding(x, pixels)
+  for i = 0, 3 * x.width * x.height - 1 do pixels[i] = x.rgb[i // (3 * x.width) * x.pitch + i % (3 * x.width)] end
+end
+
 return lab.exercise {
   title = "Rows, columns and pitch",
   arguments = {
@@ -76,6 +91,14 @@ return lab.exercise {
   reference = function(x)
     for i = 0, x.width * x.height - 1 do x.grey[i] = brightness(x, i, x.pitch) end
   end,
+  scene = {
+    caption = "A photograph, turned grey. If the padding is taken for pixels, it shears into stripes.",
+    case = { width = scenery.WIDTH, height = scenery.HEIGHT, pitch = 640, rgb = lab.computed(photograph) },
+    panels = {
+      { title = "given", draw = without_padding, width = "width", height = "height", palette = "rgb", high = 255 },
+      { title = "your result", array = "grey", high = 255 },
+    },
+  },
   hints = {
     "How many bytes into `rgb` is the pixel in row 2, column 5? How many bytes into `grey` does its result go?",
     "Find `y` just as `x` is found, and guard it against `height`. The two arrays step differently from row to "

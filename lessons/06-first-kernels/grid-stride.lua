@@ -2,6 +2,7 @@ local lab = require "cudalab"
 local coverage = require "cudalab.coverage"
 local observed = require "cudalab.observed"
 local rules = require "cudalab.rules"
+local scenery = require "cudalab.scenery"
 
 local SIMULATED_MULTIPROCESSORS = 8
 local LOOP = "for (size_t i = first; i < n; i += stride)"
@@ -32,6 +33,14 @@ return lab.exercise {
     local pixels = x.pixels
     for i = 0, x.n - 1 do pixels[i] = 255 - pixels[i] end
   end,
+  scene = {
+    caption = "A negative becomes a photograph. A pixel that is missed, or inverted twice, stays negative.",
+    case = {
+      n = scenery.WIDTH * scenery.HEIGHT,
+      pixels = scenery.painted(scenery.WIDTH, function(u, v) return 255 - math.floor(255 * scenery.grey(u, v)) end),
+    },
+    panels = scenery.before_and_after("pixels", "pixels", { width = scenery.WIDTH, high = 255 }),
+  },
   hints = {
     "With 4 blocks of 256 threads, which pixels should thread 5 of block 0 take? What type can number all of "
       .. "three thousand million pixels?",

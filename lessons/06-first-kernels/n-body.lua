@@ -2,6 +2,7 @@ local lab = require "cudalab"
 local bodies = require "cudalab.bodies"
 local coverage = require "cudalab.coverage"
 local rules = require "cudalab.rules"
+local scenery = require "cudalab.scenery"
 
 local STEP = "sum = add_pull(sum, self, bodies[j]);"
 local IN_MEMORY = { STEP, "acceleration[i] = add_pull(acceleration[i], self, bodies[j]);" }
@@ -15,6 +16,7 @@ return lab.exercise {
   cases = { { n = 1 }, { n = 2 }, { n = 31 }, { n = 33 }, { n = 128 }, { n = 129 }, { n = 257 }, { n = 1031 } },
   reference = bodies.reference,
   tolerance = bodies.tolerance,
+  scene = scenery.galaxies,
   hints = {
     "Which body does this thread own? Which bodies must it look at, and where does it keep the total meanwhile?",
     "Find the global index `i` and guard it, as usual. Then loop `j` over all `n` bodies, passing a local `float3` "

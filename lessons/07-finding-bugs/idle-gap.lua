@@ -1,6 +1,7 @@
 local lab = require "cudalab"
 local observed = require "cudalab.observed"
 local rules = require "cudalab.rules"
+local scenery = require "cudalab.scenery"
 local timeline = require "cudalab.timeline"
 
 local SPARE_CALLS = 4
@@ -29,8 +30,21 @@ local function runs_ahead(run)
   end
 end
 
+local ROD = "####.........################..........########"
+
+local function draw_rod(x, pixels)
+  for i = 0, 32 * x.n - 1 do
+    local heat = x.rod[i % x.n]
+    if heat ~= heat or heat > (31.5 - i // x.n) * 100 / 32 then pixels[i] = heat end
+  end
+end
+
 return lab.exercise {
   title = "Where did the time go?",
+  needs = { libraries = { {
+    name = "NVTX", header = "nvtx3/nvToolsExt.h",
+    install = "It comes with the full CUDA Toolkit, and as conda-forge's cuda-nvtx-dev package.",
+  } } },
   arguments = {
     { "float* rod", size = "n", fill = lab.uniform(0, 100) },
     { "float* history", size = "steps", memory = "host" },
@@ -50,6 +64,13 @@ return lab.exercise {
     end
   end,
   tolerance = lab.summed("3 * steps", 100),
+  scene = {
+    caption = "Three hot stretches of a rod share their heat. Height and colour both show the temperature.",
+    case = { n = 64, steps = 2, rod = scenery.stamped(64, 5, 100, { { row = 0, col = 6, ROD } }) },
+    frames = 60,
+    panels = { { draw = draw_rod, width = "n", height = 32, palette = "heat", high = 100 } },
+  },
+  timeline = { n = 1 << 20, steps = 12 },
   hints = {
     "Which calls in the loop make the CPU wait for the GPU? Does the CPU need any reading before the last step is "
       .. "done?",

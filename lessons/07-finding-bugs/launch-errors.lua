@@ -1,5 +1,6 @@
 local lab = require "cudalab"
 local rules = require "cudalab.rules"
+local scenery = require "cudalab.scenery"
 local timeline = require "cudalab.timeline"
 
 local WAIT = 'check(cudaDeviceSynchronize(), "running adjust");'
@@ -29,6 +30,14 @@ return lab.exercise {
     for i = 0, x.rows * x.cols - 1 do x.out[i] = x.contrast * x["in"][i] + x.brightness end
   end,
   tolerance = lab.rounded(2, 3),
+  scene = {
+    caption = "A murky photograph gets more contrast and more light.",
+    case = {
+      rows = scenery.HEIGHT, cols = scenery.WIDTH, contrast = 2.5, brightness = 0.05,
+      ["in"] = scenery.painted(scenery.WIDTH, function(u, v) return 0.38 * scenery.grey(u, v) end),
+    },
+    panels = scenery.before_and_after("in", "out"),
+  },
   hints = {
     "How many threads are in one block? And in which processor's memory is each thing that the kernel reads?",
     "A block holds 1024 threads in all, not along each side. `settings` is a local array of `solve`, so the kernel "

@@ -1,6 +1,7 @@
 local lab = require "cudalab"
 local observed = require "cudalab.observed"
 local rules = require "cudalab.rules"
+local scenery = require "cudalab.scenery"
 
 local STARTER = "../../kernels/08-feeding-the-machine/coalesce.cu"
 local ADVICE = "Let `threadIdx.x` run along a row, and keep the block at least 8 threads wide."
@@ -24,6 +25,11 @@ return lab.exercise {
       for col = 0, cols - 1 do to[first + col] = from[first + cols - 1 - col] end
     end
   end,
+  scene = {
+    caption = "A photograph, flipped from left to right.",
+    case = { rows = scenery.HEIGHT, cols = scenery.WIDTH, ["in"] = scenery.photograph },
+    panels = scenery.before_and_after("in", "out"),
+  },
   hints = {
     "Lanes 0 and 1 of a warp differ by one in `threadIdx.x`. How many floats apart are their pixels?",
     "Pixels that are neighbours in memory differ by one in `col`, so `col` should come from `x` and `row` from "

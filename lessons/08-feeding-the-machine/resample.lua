@@ -1,5 +1,6 @@
 local lab = require "cudalab"
 local rules = require "cudalab.rules"
+local scenery = require "cudalab.scenery"
 
 local function clamped(x, row, col)
   return x["in"][math.min(math.max(row, 0), x.rows - 1) * x.cols + math.min(math.max(col, 0), x.cols - 1)]
@@ -50,6 +51,14 @@ return lab.exercise {
   end,
   -- The hardware's weights have eight bits after the point, on each of two axes.
   tolerance = { absolute = 3 / 256 },
+  scene = {
+    caption = "A picture of 24 × 18 pixels, made eight times as wide. Blending smooths its squares away.",
+    case = {
+      rows = 18, cols = 24, new_rows = scenery.HEIGHT, new_cols = scenery.WIDTH,
+      ["in"] = scenery.painted(24, scenery.grey),
+    },
+    panels = scenery.before_and_after("in", "out"),
+  },
   hints = {
     "The map in the text differs from your picture in two settings. What should lie between its pixels, and what "
       .. "beyond its edges?",

@@ -1,6 +1,7 @@
 local lab = require "cudalab"
 local observed = require "cudalab.observed"
 local rules = require "cudalab.rules"
+local scenery = require "cudalab.scenery"
 
 local STARTER = "../../kernels/08-feeding-the-machine/soa.cu"
 local FIELDS, Z, VZ = 8, 2, 5
@@ -31,10 +32,37 @@ local function steps_on_columns(run)
   end
 end
 
+local X, VX = 0, 3
+
+local function spout(p, first)
+  p[first + X], p[first + Z], p[first + VX], p[first + VZ] = 0, 0, 6 * math.random() - 3, 8 + 3 * math.random()
+end
+
+local function fill_fountain(p)
+  for first = 0, #p - 1, FIELDS do
+    spout(p, first)
+    p[first + VZ] = p[first + VZ] * math.random()
+  end
+end
+
+local function drift(x)
+  local p = x.particles
+  for first = 0, #p - 1, FIELDS do
+    p[first + X] = p[first + X] + x.dt * p[first + VX]
+    if p[first + Z] < 0 then spout(p, first) end
+  end
+end
+
+local function draw_drops(x, pixels)
+  for first = 0, #x.particles - 1, FIELDS do
+    scenery.shine(pixels, 64, 32 + 5 * x.particles[first + X], 31.5 - 5 * x.particles[first + Z], 0.4)
+  end
+end
+
 return lab.exercise {
   title = "A struct of arrays",
   arguments = {
-    { "Particle* particles", size = "n", columns = FIELDS, element = "float", lanes = FIELDS,
+    { "Particle* particles", size = "n", element = "float", lanes = FIELDS,
       fill = lab.uniform(-10, 10) },
     { "float* scratch", size = "2 * n", scratch = true },
     { "int n" },
@@ -58,6 +86,13 @@ return lab.exercise {
     end
   end,
   tolerance = lab.rounded("2 * steps + 2", 32),
+  scene = {
+    caption = "A fountain. Your code makes each drop rise and fall, and the scene moves it sideways.",
+    case = { n = 300, steps = 1, dt = 0.05, particles = lab.computed(fill_fountain) },
+    frames = 80,
+    step = drift,
+    panels = { { draw = draw_drops, width = 64, height = 32, palette = "stars" } },
+  },
   hints = {
     "Which fields does a step use? Where in `scratch` could the `z` of particle `i` go, and where its `vz`?",
     "You need three kernels, each with a thread for a particle. One copies the two fields out, one takes a step "

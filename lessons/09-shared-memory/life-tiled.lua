@@ -2,6 +2,7 @@ local lab = require "cudalab"
 local coverage = require "cudalab.coverage"
 local grids = require "cudalab.grids"
 local rules = require "cudalab.rules"
+local scenery = require "cudalab.scenery"
 
 local ON_BOARD = "row >= 0 && row < rows && col >= 0 && col < cols"
 local USE_A_TILE = "Copy the block's cells and their halo into a `__shared__` array, and count neighbours there."
@@ -63,6 +64,13 @@ return lab.exercise {
     { rows = 131, cols = 259 }, { rows = 509, cols = 1031, gpu_only = true },
   },
   reference = function(x) grids.life(x.cells, x.next, x.rows, x.cols) end,
+  scene = {
+    caption = "A gun fires a glider every 30 generations. With a faulty halo, shapes break where tiles meet.",
+    case = { rows = 32, cols = 64, cells = scenery.glider_gun },
+    frames = 100,
+    step = function(x) x.cells = x.next end,
+    panels = { { array = "cells", palette = "cells" } },
+  },
   hints = {
     "A block writes 8 rows of 32 cells, starting at row `top` and column `left`. How large is its tile? Which "
       .. "cell of the board does `tile[0][0]` hold?",

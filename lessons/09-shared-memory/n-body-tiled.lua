@@ -3,6 +3,7 @@ local bodies = require "cudalab.bodies"
 local coverage = require "cudalab.coverage"
 local observed = require "cudalab.observed"
 local rules = require "cudalab.rules"
+local scenery = require "cudalab.scenery"
 
 local LOAD = "tile[threadIdx.x] = body_or_nothing(bodies, start + threadIdx.x, n);"
 local USE_TILES = "Let each thread load one body into a `__shared__` tile, and take all the pulls from there."
@@ -30,6 +31,7 @@ return lab.exercise {
   cases = { { n = 1 }, { n = 2 }, { n = 33 }, { n = 129 }, { n = 256 }, { n = 257 }, { n = 1031 } },
   reference = bodies.reference,
   tolerance = bodies.tolerance,
+  scene = scenery.galaxies,
   hints = {
     "With 300 bodies and tiles of 256, what should places 44 to 255 of the second tile hold? Which threads of the "
       .. "second block have no body, and what must they still do?",

@@ -1,5 +1,6 @@
 local lab = require "cudalab"
 local rules = require "cudalab.rules"
+local scenery = require "cudalab.scenery"
 local transposes = require "cudalab.transposes"
 
 local UNPADDED = { "[TILE + 1]", "[TILE]" }
@@ -13,6 +14,7 @@ return lab.exercise {
   arguments = transposes.arguments,
   cases = transposes.cases,
   reference = transposes.reference,
+  scene = scenery.transposed,
   hints = {
     "The threads of a warp differ in `x` and share `y`. How many words apart are their addresses in "
       .. "`tile[y][x]`? And in `tile[x][y]`?",

@@ -1,4 +1,5 @@
 local lab = require "cudalab"
+local scenery = require "cudalab.scenery"
 local transposes = require "cudalab.transposes"
 
 local STORE = "if (left + y < cols && top + x < rows) out[size_t(left + y) * rows + top + x] = tile[x][y];"
@@ -8,6 +9,7 @@ return lab.exercise {
   arguments = transposes.arguments,
   cases = transposes.cases,
   reference = transposes.reference,
+  scene = scenery.transposed,
   hints = {
     "A tile's corner is at row `top`, column `left` of `in`. If thread (x, y) is to write row `left + y`, column "
       .. "`top + x` of `out`, which float of `in` is that? Where is it in the tile?",

@@ -2,6 +2,7 @@ local lab = require "cudalab"
 local grids = require "cudalab.grids"
 local observed = require "cudalab.observed"
 local rules = require "cudalab.rules"
+local scenery = require "cudalab.scenery"
 
 local STARTER = "../../kernels/10-warps-and-groups/jacobi.cu"
 local MEAN_OF_FOUR = 0.25
@@ -32,6 +33,12 @@ return lab.exercise {
   },
   reference = function(x) grids.heat(x.plate, x.plate, x.rows, x.cols, MEAN_OF_FOUR, x.sweeps) end,
   tolerance = lab.summed("4 * sweeps", 200),
+  scene = {
+    caption = "A hot disc fades, and the plate settles between two heaters on its edges. A frame is 6 sweeps.",
+    case = { rows = 32, cols = 64, sweeps = 6, plate = scenery.heated_plate(64, 32) },
+    frames = 40,
+    panels = { { array = "plate", palette = "heat", high = 100 } },
+  },
   hints = {
     "In the starter, where does each sweep wait for the one before? What must take that place inside a kernel, and "
       .. "what if there are fewer threads than cells?",

@@ -24,7 +24,10 @@ local LOAD = "check(cuModuleLoadData(&module, compile(source).data()));"
 
 return lab.exercise {
   title = "Compiling while the program runs",
-  needs = { gpu = true },
+  needs = { gpu = true, libraries = { {
+    name = "NVRTC", header = "nvrtc.h",
+    install = "It comes with the full CUDA Toolkit, and as conda-forge's cuda-nvrtc-dev package.",
+  } } },
   arguments = {
     { "const char* formula", memory = "host", fill = lab.computed(spell),
       size = function(x) return #FORMULAS[x.which][1] + 1 end },

@@ -64,4 +64,10 @@ function calls.needs(...)
   return { gpu = true, libraries = libraries }
 end
 
+---What a lesson `needs` for cub::DeviceFor, which the toolkits before CUDA 12.8 may lack.
+calls.DEVICE_FOR = { libraries = { {
+  name = "CUB's DeviceFor", header = "cub/device/device_for.cuh",
+  install = "This exercise needs a newer CUDA Toolkit, and `cudalab doctor` says how to get one.",
+} } }
+
 return calls

@@ -1,54 +1,19 @@
 -- The functions that the runner calls. Each takes one table and returns one, both plain data.
 
-local native = ...
 local arguments = require "cudalab.arguments"
 local cases = require "cudalab.cases"
 local common_diagnoses = require "cudalab.diagnoses"
 local formula = require "cudalab.formula"
+local native = require "cudalab.native"
 local order = require "cudalab.order"
 local scene = require "cudalab.scene"
 local schema = require "cudalab.schema"
+local sense = require "cudalab.sense"
 
-local FORMAT = 1
 local MEDALS = { gold = 0.9, silver = 0.7, bronze = 0.4 }
 
 local engine, exercises = {}, {}
 local stage -- the scene in hand
-
----@param request {path: string, modules: string}
-function engine.open(request)
-  native.search(request.modules)
-  local course = native.run(request.path)
-  if type(course) == "table" and course.format and course.format ~= FORMAT then
-    schema.fail("format", "this cudalab reads lesson format %d, not %s. Update cudalab.", FORMAT, course.format)
-  end
-  schema.check("course", course, native.distance)
-  local seen = {}
-  for _, chapter in ipairs(course.chapters) do
-    for _, id in ipairs(chapter.exercises) do
-      if not id:match "^%l[%l%d-]*$" then
-        schema.fail(id, "the id '%s' may hold only small letters, digits and hyphens", id)
-      end
-      if seen[id] then schema.fail(id, "'%s' is listed twice", id) end
-      seen[id] = true
-    end
-  end
-  if course.name and not course.name:match "^%w[%w_-]*$" then
-    schema.fail("name", "the name may hold only letters, digits, hyphens and underscores")
-  end
-  return course
-end
-
-local function check_answers(definition)
-  for _, answer in ipairs(definition.wrong or {}) do
-    if not answer.finding or not native.is_finding(answer.finding) then
-      schema.fail(answer.name, "the wrong answer '%s' needs a finding, such as \"wrong-result\"", answer.name)
-    end
-  end
-  for kind in pairs(definition.advice or {}) do
-    if not native.is_finding(kind) then schema.fail(kind, "'%s' is not a kind of finding", kind) end
-  end
-end
 
 -- Smallest first, so that a failure is shown on the smallest case that has it. Rules see the cases
 -- marked `observe`, or else the largest one that the simulator runs.
@@ -72,14 +37,13 @@ end
 function engine.glance(request)
   local definition = native.run(request.path)
   if type(definition) ~= "table" or type(definition.title) ~= "string" then return engine.load(request) end
-  return { title = definition.title, needs = definition.needs }
+  return { title = definition.title, needs = { gpu = type(definition.needs) == "table" and definition.needs.gpu } }
 end
 
 ---@param request {path: string}
 function engine.load(request)
   local definition = native.run(request.path)
-  schema.check("exercise", definition, native.distance)
-  check_answers(definition)
+  schema.check("exercise", definition)
   local exercise, has_output = { definition = definition, arguments = {} }, definition.returns
   for index, given in ipairs(definition.arguments) do
     local argument = arguments.parse(given)
@@ -88,6 +52,7 @@ function engine.load(request)
   end
   if not has_output then schema.fail("arguments", "solve needs an output: a non-const array, or `returns`") end
   if definition.returns then table.insert(exercise.arguments, arguments.result(definition.returns)) end
+  sense.check(exercise)
   exercise.cases = order_cases(exercise)
   if definition.scene then scene.check(exercise) end
   exercises[request.path] = exercise
@@ -111,7 +76,7 @@ function engine.replace_cases(request)
   local exercise, definition = exercises[request.exercise], {}
   for field, value in pairs(exercise.definition) do definition[field] = value end
   definition.cases = native.run(request.path)
-  schema.check("exercise", definition, native.distance)
+  schema.check("exercise", definition)
   exercise.definition = definition
   exercise.cases = order_cases(exercise)
   for _, entry in ipairs(exercise.cases) do entry.observe = entry.case.observe end
@@ -160,7 +125,7 @@ function engine.prepare_scene(request)
   local exercise = exercises[request.path]
   local given = exercise.definition.scene
   math.randomseed(request.seed)
-  stage = scene.open(native, exercise)
+  stage = scene.open(exercise)
   return {
     label = cases.label(exercise, given.case), values = stage.values, caption = given.caption,
     frames = given.frames, calls = given.calls or 1, panels = stage.shapes, pixels = given.frames and scene.draw(stage),
@@ -169,7 +134,7 @@ end
 
 ---@param request {path: string, input: table<string, Array>, draws: boolean}
 function engine.advance_scene(request)
-  scene.advance(native, stage, request.input)
+  scene.advance(stage, request.input)
   return { values = stage.values, pixels = request.draws and scene.draw(stage) or nil }
 end
 
@@ -183,9 +148,9 @@ end
 
 ---@param request {path: string, input: Values, observation: table}
 function engine.apply_rules(request)
-  for _, rule in ipairs(exercises[request.path].definition.rules or {}) do
-    local message, advice, line = rule(run_of(request))
-    if message then return { message = tostring(message), advice = advice, line = line } end
+  for index, rule in ipairs(exercises[request.path].definition.rules or {}) do
+    local message, advice, line = sense.verdict(index, rule(run_of(request)))
+    if message then return { message = message, advice = advice, line = line } end
   end
   return {}
 end
@@ -215,24 +180,4 @@ function engine.order_work(request)
   return { spans = order.spans(run_of(request)) }
 end
 
--- Prefers the line where `near` is assigned or quoted to any other mention of it.
-local function line_of(source, near)
-  local escaped = near:gsub("%p", "%%%0")
-  local at = source:find("%f[%w_]" .. escaped .. "%s*=") or source:find("[\"']" .. escaped .. "[\"']")
-    or source:find(near, 1, true) or source:find "return" or 1
-  return select(2, source:sub(1, at):gsub("\n", "")) + 1
-end
-
--- Every failure leaves as "file:line: message".
-local located = {}
-for name, action in pairs(engine) do
-  located[name] = function(request)
-    local ok, result = pcall(action, request)
-    if ok then return result end
-    if type(result) == "table" and result.near then
-      result = ("%s:%d: %s"):format(request.path, line_of(native.read(request.path), result.near), result.message)
-    end
-    error(result, 0)
-  end
-end
-return located
+return engine

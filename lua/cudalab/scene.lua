@@ -2,6 +2,7 @@
 
 local cases = require "cudalab.cases"
 local formula = require "cudalab.formula"
+local native = require "cudalab.native"
 local schema = require "cudalab.schema"
 
 local scene = {}
@@ -23,17 +24,17 @@ local function position_of(exercise, name)
   end
 end
 
-local function check_panel(exercise, panel)
+local function check_panel(exercise, panel, where)
   if not CHANNELS[panel.palette or "grey"] then
-    schema.fail(panel.palette, "'%s' is no palette. There are: cells, grey, heat, rgb, stars.", panel.palette)
+    schema.fail(where, "'%s' is no palette. There are: cells, grey, heat, rgb, stars.", panel.palette)
   elseif not panel.array == not panel.draw then
-    schema.fail("panels", "a panel needs either 'array' or 'draw'")
+    schema.fail(where, "a panel needs either 'array' or 'draw'")
   elseif panel.array and not position_of(exercise, panel.array) then
-    schema.fail("panels", "a panel shows '%s', which is not an argument of solve", panel.array)
+    schema.fail(where, "a panel shows '%s', which is not an argument of solve", panel.array)
   elseif panel.draw and not (panel.width and panel.height) then
-    schema.fail("panels", "a panel with 'draw' needs a 'width' and a 'height'")
+    schema.fail(where, "a panel with 'draw' needs a 'width' and a 'height'")
   elseif (panel.low or 0) >= (panel.high or 1) then
-    schema.fail("panels", "a panel's 'low' must be less than its 'high'")
+    schema.fail(where, "a panel's 'low' must be less than its 'high'")
   end
 end
 
@@ -45,19 +46,19 @@ function scene.check(exercise)
   if not (is_count(frames, MOST_CALLS) and is_count(calls, MOST_CALLS // frames)) then
     schema.fail("scene", "'frames' and 'calls' must be whole numbers from 1, for at most %d calls in all", MOST_CALLS)
   end
-  for _, panel in ipairs(given.panels) do check_panel(exercise, panel) end
+  for index, panel in ipairs(given.panels) do check_panel(exercise, panel, { "scene", "panels", index }) end
 end
 
-local function measure(exercise, panel, values, x)
+local function measure(exercise, panel, values, x, where)
   local value, palette = values[position_of(exercise, panel.array)] or {}, panel.palette or "grey"
   local width = formula.evaluate(panel.width, x) or value.columns
   if not is_count(width, MOST_SIDE) then
-    schema.fail("panels", "a panel needs a 'width' from 1 to %d, or an array that has 'columns'", MOST_SIDE)
+    schema.fail(where, "a panel needs a 'width' from 1 to %d, or an array that has 'columns'", MOST_SIDE)
   end
   local rows = value.count and value.count // (CHANNELS[palette] * width)
   local height = formula.evaluate(panel.height, x) or rows
   if not is_count(height, math.min(rows or MOST_SIDE, MOST_SIDE)) then
-    schema.fail("panels", "a panel's 'height' must be from 1 to %d, and within its array", MOST_SIDE)
+    schema.fail(where, "a panel's 'height' must be from 1 to %d, and within its array", MOST_SIDE)
   end
   return {
     title = panel.title, palette = palette, low = panel.low or 0, high = panel.high or 1,
@@ -77,10 +78,9 @@ end
 ---@field given Values the first call's inputs
 ---@field shapes table[] each panel's size, palette and range
 
----@param native table
 ---@param exercise table
 ---@return Stage
-function scene.open(native, exercise)
+function scene.open(exercise)
   local definition = exercise.definition.scene
   local values, given = cases.prepare(native, exercise, definition.case, false)
   local stage, numbers = { exercise = exercise, values = values, given = given, x = {}, shapes = {} }, 0
@@ -91,7 +91,7 @@ function scene.open(native, exercise)
     end
   end
   for index, panel in ipairs(definition.panels) do
-    local shape = measure(exercise, panel, values, given)
+    local shape = measure(exercise, panel, values, given, { "scene", "panels", index })
     stage.shapes[index], numbers = shape, numbers + CHANNELS[shape.palette] * shape.width * shape.height
   end
   if numbers * (definition.frames or 1) > MOST_NUMBERS then
@@ -101,22 +101,21 @@ function scene.open(native, exercise)
 end
 
 -- Unlike a float's, a byte's poison is an ordinary number, which only the reference can tell from a result.
-local function with_gaps(native, bytes, expected)
+local function with_gaps(bytes, expected)
   local POISON, numbers = 0xA5, native.array("double", #bytes)
   for i = 0, #bytes - 1 do numbers[i] = bytes[i] == POISON and expected[i] ~= POISON and 0 / 0 or bytes[i] end
   return numbers
 end
 
----@param native table
 ---@param stage Stage
 ---@param outputs table<string, Array> as `solve` left them
-function scene.advance(native, stage, outputs)
+function scene.advance(stage, outputs)
   local x, definition = stage.x, stage.exercise.definition.scene
   for name, array in pairs(outputs) do
     local index = position_of(stage.exercise, name)
     local argument, expected = stage.exercise.arguments[index], stage.values[index].expected
     local has_gaps = argument.element == "uint8" and not definition.frames and #expected == #array
-    x[name] = has_gaps and with_gaps(native, array, expected) or array
+    x[name] = has_gaps and with_gaps(array, expected) or array
   end
   if definition.step then definition.step(x) end
   if not definition.frames then return end

@@ -30,8 +30,10 @@ static json_t *race_json(const Race *race) {
                               json_pack("{sssosfsfsI}", "role", ROLES[timing->role], "label",
                                         utf8_json(timing->label), "median_ms", timing->median_ms, "spread_ms",
                                         timing->spread_ms, "runs", (json_int_t)timing->runs));
-    return json_pack("{sosfsfsfso}", "case", utf8_json(race->label), "bytes", race->bytes, "flops",
-                     race->flops, "migration_ms", race->migration_ms, "timings", timings);
+    return json_pack("{sosfsfsfsfsfso}", "case", utf8_json(race->label), "bytes", race->bytes, "flops",
+                     race->flops, "migration_ms", race->migration_ms, "peak_bytes_per_second",
+                     race->peak_bytes_per_second, "peak_flops_per_second", race->peak_flops_per_second,
+                     "timings", timings);
 }
 
 json_t *attempt_log_entry(const Report *report) {
@@ -71,7 +73,9 @@ static bool restore_race(Report *report, const json_t *stored) {
     *race = (Race){.label = alloc_string(field_string(stored, "case")),
                    .bytes = field_number(stored, "bytes"),
                    .flops = field_number(stored, "flops"),
-                   .migration_ms = field_number(stored, "migration_ms")};
+                   .migration_ms = field_number(stored, "migration_ms"),
+                   .peak_bytes_per_second = field_number(stored, "peak_bytes_per_second"),
+                   .peak_flops_per_second = field_number(stored, "peak_flops_per_second")};
     const json_t *timings = json_object_get(stored, "timings");
     for (size_t i = 0; i < json_array_size(timings); i++) restore_timing(race, json_array_get(timings, i));
     return race->label && race_find(race, TIMING_YOURS);
