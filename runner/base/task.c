@@ -92,6 +92,10 @@ void task_cancel(Task *task) {
     if (task) eventfd_write(task->cancelled, 1);
 }
 
+bool task_await(const Task *task, double deadline) {
+    return task_poll(&(struct pollfd){.fd = task->finished, .events = POLLIN}, 1, deadline) == POLL_READY;
+}
+
 void task_join(Task *task) {
     if (!task) return;
     pthread_join(task->thread, NULL);

@@ -22,6 +22,8 @@ typedef struct Task Task;
 
 Task *task_start(void (*work)(void *), void *argument);
 void task_cancel(Task *task);
+// Waits for it to finish, without joining it. False at the deadline, or if this thread's waits are cancelled.
+bool task_await(const Task *task, double deadline);
 void task_join(Task *task); // and frees it; NULL is allowed
 
 // This thread's waits are also cancelled once `rival` has finished. NULL ends that.
