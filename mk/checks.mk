@@ -11,26 +11,26 @@ SCRIPTS = tools/setup .ci/run $(shell find checks -name '*.sh')
 
 next:
 	@tools/setup run
-	@$(AGAIN) -s all
+	@$(AGAIN) -s all toolkit
 	@$(BUILD)/cudalab next
 	@command -v cudalab >/dev/null || printf '\n%s\n' \
 		'So that your shell finds cudalab, run:  export PATH="$(abspath $(BUILD)):$$PATH"'
 
 test:
 	@tools/setup test
-	@$(AGAIN) all $(BUILD)/unit-tests
+	@$(AGAIN) all toolkit $(BUILD)/unit-tests
 	$(BUILD)/unit-tests
 	checks/cli/run.sh $(BUILD) $(JOBS)
 
 test-sanitized:
 	@tools/setup test
-	@$(AGAIN) BUILD=$(BUILD)/sanitized SANITIZE='$(SANITIZERS)' all $(BUILD)/sanitized/unit-tests
+	@$(AGAIN) BUILD=$(BUILD)/sanitized SANITIZE='$(SANITIZERS)' all toolkit $(BUILD)/sanitized/unit-tests
 	$(BUILD)/sanitized/unit-tests
 	checks/cli/run.sh $(BUILD)/sanitized $(JOBS)
 
 verify:
 	@tools/setup test
-	@$(AGAIN) all
+	@$(AGAIN) all toolkit
 	checks/programs/run.sh $(BUILD) $(JOBS)
 	$(BUILD)/cudalab author verify --jobs $(JOBS) --seed $(SEED)
 
