@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "judge/remote_card.h"
 #include "site/site.h"
 #include "toolchain/cache.h"
 #include "ui/console.h"
@@ -38,6 +39,8 @@ bool context_open_workspace(Context *context) {
 bool context_open_lab(Context *context) {
     if (context->lab_is_open) return true;
     lab_free(&context->lab);
+    if (context->options.backend != BACKEND_SIM && worker_is_launched(false) && !remote_card_is_known())
+        console_complain("asking the launcher which GPU its jobs get, which may mean a wait for a node");
     return context->lab_is_open = lab_open(&context->lab, context->options.backend, &context->error);
 }
 

@@ -6,20 +6,15 @@
 
 #include "base/file.h"
 #include "cli/commands.h"
+#include "cli/doctor.h"
 #include "judge/program.h"
+#include "site/trust.h"
 #include "toolchain/cache.h"
 #include "ui/console.h"
 
-enum { LEAST_FREE_MB = 300, FINDING_COLUMN = 14 };
+enum { LEAST_FREE_MB = 300, FINDING_COLUMN = 16 };
 
-typedef enum { HEALTH_GOOD, HEALTH_NOTE, HEALTH_BAD } Health;
-
-typedef struct {
-    Context *context;
-    int problems;
-} Doctor;
-
-PRINTF_LIKE(4) static void tell(Doctor *doctor, Health health, const char *topic, const char *format, ...) {
+void doctor_tell(Doctor *doctor, Health health, const char *topic, const char *format, ...) {
     static const Style STYLES[] = {STYLE_GOOD, STYLE_WARNING, STYLE_BAD};
     static const char *const MARKS[] = {"✓", "·", "✗"};
     if (task_caught_signal()) return;
@@ -37,8 +32,8 @@ PRINTF_LIKE(4) static void tell(Doctor *doctor, Health health, const char *topic
     doctor->problems += health == HEALTH_BAD;
 }
 
-static void tell_error(Doctor *doctor, const char *topic, const char *remedy) {
-    tell(doctor, HEALTH_BAD, topic, "%s%s", doctor->context->error.message, remedy);
+void doctor_tell_error(Doctor *doctor, const char *topic, const char *remedy) {
+    doctor_tell(doctor, HEALTH_BAD, topic, "%s%s", doctor->context->error.message, remedy);
     error_clear(&doctor->context->error);
 }
 
@@ -53,42 +48,52 @@ static void examine_folder(Doctor *doctor, const char *topic, char *owned_path, 
     bool writable = file_is_folder(existing) && access(existing, W_OK) == 0 && statvfs(existing, &disk) == 0;
     unsigned long long free_mb = (unsigned long long)disk.f_bavail * disk.f_frsize >> 20;
     if (!writable)
-        tell(doctor, HEALTH_BAD, topic, "%s cannot be written. Set %s to a folder of your own.", path,
-             variable);
+        doctor_tell(doctor, HEALTH_BAD, topic, "%s cannot be written. Set %s to a folder of your own.", path,
+                    variable);
     else if (free_mb < LEAST_FREE_MB)
-        tell(doctor, HEALTH_BAD, topic, "%s has %llu MB free. Make room for %d MB, or set %s.", path, free_mb,
-             LEAST_FREE_MB, variable);
+        doctor_tell(doctor, HEALTH_BAD, topic, "%s has %llu MB free. Make room for %d MB, or set %s.", path,
+                    free_mb, LEAST_FREE_MB, variable);
     else
-        tell(doctor, HEALTH_GOOD, topic, "%s", path);
+        doctor_tell(doctor, HEALTH_GOOD, topic, "%s", path);
+}
+
+static void examine_cache(Doctor *doctor) {
+    AUTO_FREE char *folder = cache_folder();
+    if (!file_exists(folder) || trust_private_path(folder, &doctor->context->error))
+        examine_folder(doctor, "cache", alloc_string(folder), "XDG_CACHE_HOME");
+    else
+        doctor_tell_error(doctor, "cache",
+                          ", or set XDG_CACHE_HOME to a folder of your own. Until then it is passed over.");
 }
 
 static void examine_course(Doctor *doctor) {
     Context *context = doctor->context;
     if (!context_open_course(context)) {
-        tell_error(doctor, "course", "");
+        doctor_tell_error(doctor, "course", "");
         return;
     }
     int problems = doctor->problems;
     for (size_t i = 0; i < context->course->count; i++)
-        if (!exercise_load(&context->course->exercises[i], &context->error)) tell_error(doctor, "course", "");
+        if (!exercise_load(&context->course->exercises[i], &context->error))
+            doctor_tell_error(doctor, "course", "");
     if (problems == doctor->problems)
-        tell(doctor, HEALTH_GOOD, "course", "%zu exercises", context->course->count);
+        doctor_tell(doctor, HEALTH_GOOD, "course", "%zu exercises", context->course->count);
 }
 
 static void examine_toolkit(Doctor *doctor) {
     const Toolkit *toolkit = &doctor->context->lab.toolkit;
+    AUTO_FREE char *remedy = toolkit_remedy();
     if (toolkit->version < TOOLKIT_LEAST_VERSION)
-        tell(doctor, HEALTH_BAD, "nvcc",
-             "%s is CUDA %s, and the course needs 12.8 or later. `make next` in cudalab's "
-             "source folder installs a newer one, without root.",
-             toolkit->nvcc, toolkit->release);
+        doctor_tell(doctor, HEALTH_BAD, "nvcc",
+                    "%s is CUDA %s, and some of the course needs 12.8 or later. %s", toolkit->nvcc,
+                    toolkit->release, remedy);
     else
-        tell(doctor, HEALTH_GOOD, "nvcc", "CUDA %s, %s", toolkit->release, toolkit->nvcc);
-    tell(doctor, HEALTH_GOOD, "C++", "%s", toolkit->host_compiler);
+        doctor_tell(doctor, HEALTH_GOOD, "nvcc", "CUDA %s, %s", toolkit->release, toolkit->nvcc);
+    doctor_tell(doctor, HEALTH_GOOD, "C++", "%s", toolkit->host_compiler);
     AUTO_FREE char *addr2line = path_search("addr2line");
     if (!addr2line)
-        tell(doctor, HEALTH_BAD, "addr2line",
-             "It is missing, so mistakes on the CPU get no line. Run `sudo apt install binutils`.");
+        doctor_tell(doctor, HEALTH_BAD, "addr2line",
+                    "It is missing, so mistakes on the CPU get no line. Run `sudo apt install binutils`.");
 }
 
 static void try_kernel(Doctor *doctor, Backend backend, const char *topic, const char *remedy) {
@@ -105,18 +110,19 @@ static void try_kernel(Doctor *doctor, Backend backend, const char *topic, const
                              .listener.stage = console_activity};
     Report report = {0};
     if (!program || !program_run(&submission, &report, &context->error))
-        tell_error(doctor, topic, "");
+        doctor_tell_error(doctor, topic, "");
     else if (report.status == STATUS_PASSED)
-        tell(doctor, HEALTH_GOOD, topic, "compiled and ran a kernel%s%s", report.gpu ? " on the " : "",
-             report.gpu ? report.gpu : "");
+        doctor_tell(doctor, HEALTH_GOOD, topic, "compiled and ran a kernel%s%s", report.gpu ? " on the " : "",
+                    report.gpu ? report.gpu : "");
     else
-        tell(doctor, HEALTH_BAD, topic, "A test kernel failed. %s %s",
-             report.findings.count ? report.findings.items[0].message
-             : report.notes.count  ? report.notes.items[0]
-                                   : report.output,
-             report.log_path
-                 ? "The toolkit is incomplete, or does not suit this system's headers; install another."
-                 : remedy);
+        doctor_tell(
+            doctor, HEALTH_BAD, topic, "A test kernel failed. %s %s",
+            report.findings.count ? report.findings.items[0].message
+            : report.notes.count  ? report.notes.items[0]
+                                  : report.output,
+            report.log_path
+                ? "The toolkit is incomplete, or does not suit this system's headers; install another."
+                : remedy);
     report_free(&report);
 }
 
@@ -127,26 +133,34 @@ static void examine_gpu(Doctor *doctor) {
         try_kernel(doctor, BACKEND_GPU, "GPU",
                    "See with `nvidia-smi` whether it is busy or full, or needs a newer driver.");
     else if (lab->gpu.present)
-        tell(doctor, HEALTH_BAD, "GPU", "Unusable: %s. Until then the simulator checks your answers.",
-             obstacle);
+        doctor_tell(doctor, HEALTH_BAD, "GPU", "Unusable: %s. Until then the simulator checks your answers.",
+                    obstacle);
     else
-        tell(doctor, HEALTH_NOTE, "GPU",
-             "None: %s. The simulator checks your answers, without timings. If there is a card, "
-             "see that `nvidia-smi` works and that CUDA_VISIBLE_DEVICES does not hide it.",
-             obstacle);
+        doctor_tell(doctor, HEALTH_NOTE, "GPU",
+                    "None: %s. The simulator checks your answers, without timings. If there is a card, "
+                    "see that `nvidia-smi` works and that CUDA_VISIBLE_DEVICES does not hide it.",
+                    obstacle);
 }
 
 Exit command_doctor(Context *context) {
     Doctor doctor = {.context = context};
+    doctor_examine_site(&doctor);
     examine_course(&doctor);
     examine_folder(&doctor, "workspace", workspace_locate(), "CUDALAB_WORKSPACE");
-    examine_folder(&doctor, "cache", cache_folder(), "XDG_CACHE_HOME");
+    examine_cache(&doctor);
+    bool can_launch = doctor_examine_launcher(&doctor);
+    context->options.backend = can_launch ? BACKEND_AUTO : BACKEND_SIM;
     if (context_open_lab(context)) {
         examine_toolkit(&doctor);
-        try_kernel(&doctor, BACKEND_SIM, "simulator", "Build or install cudalab again.");
-        examine_gpu(&doctor);
+        if (can_launch || !worker_is_launched(true))
+            try_kernel(&doctor, BACKEND_SIM, "simulator", "Build or install cudalab again.");
+        if (can_launch) examine_gpu(&doctor);
+        doctor_examine_queue(&doctor);
+        doctor_examine_shared_cache(&doctor);
     } else {
-        tell_error(&doctor, "nvcc", "");
+        doctor_tell_error(&doctor, "nvcc", "");
     }
+    AUTO_STRINGS Strings told_above = {0};
+    cache_take_notices(&told_above);
     return doctor.problems ? EXIT_FAULT : EXIT_PASSED;
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/fields.h"
+#include "judge/remote_card.h"
 
 enum { OLDEST_ARCHITECTURE = 75, USUAL_ARCHITECTURE = 80 };
 
@@ -13,7 +14,9 @@ const char *backend_name(Backend backend) {
 
 bool lab_open(Lab *lab, Backend backend, Error *error) {
     *lab = (Lab){0};
-    return toolkit_find(&lab->toolkit, error) && (backend == BACKEND_SIM || gpu_probe(&lab->gpu, error));
+    return toolkit_find(&lab->toolkit, error) &&
+           (backend == BACKEND_SIM ||
+            (worker_is_launched(false) ? remote_card_probe : gpu_probe)(&lab->gpu, error));
 }
 
 void lab_free(Lab *lab) {

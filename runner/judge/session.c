@@ -20,7 +20,20 @@ static json_t *require(Session *session, Request request, Error *error) {
     return json_incref(reply);
 }
 
+static bool is_launched(const Session *session) {
+    return session->backend != BACKEND_CPU && worker_is_launched(session->backend == BACKEND_SIM);
+}
+
+// Beside a GPU, the simulator waits on another thread, for the same job.
+static bool launch_worker(Session *session, Error *error) {
+    const Submission *submission = session->submission;
+    bool tells = session->backend == BACKEND_GPU || submission->backend == BACKEND_SIM ||
+                 !submission->lab->gpu.present;
+    return worker_launch(&session->worker, tells ? submission->listener.stage : NULL, error);
+}
+
 static bool start_worker(Session *session, Error *error) {
+    if (is_launched(session)) return launch_worker(session, error);
     const Card *card = seat_of(session)->card;
     session->card = card;
     return worker_start_on(&session->worker, card ? card->uuid : NULL, error);
@@ -86,14 +99,15 @@ static bool make_ready(Session *session, Error *error) {
     if (session->ready) return true;
     bool must_queue = session->backend == BACKEND_GPU && !session->lent_seat;
     return session->ready = (!must_queue || take_own_seat(session, error)) &&
+                            (session->worker.process.pid || start_worker(session, error)) &&
                             (session->has_runtime || start_runtime(session, error));
 }
 
 bool session_open(Session *session, const Submission *submission, Backend backend, const BuildRequest *built,
                   Error *error) {
     *session = (Session){.backend = backend, submission, built, .own_seat.submission = submission};
-    return backend == BACKEND_GPU ? get_ahead(session, error)
-                                  : start_worker(session, error) && make_ready(session, error);
+    if (is_launched(session)) return true; // no job is held while nvcc runs
+    return backend == BACKEND_GPU ? get_ahead(session, error) : make_ready(session, error);
 }
 
 bool session_open_alone(Session *session, const Submission *submission, const BuildRequest *built,
@@ -115,7 +129,8 @@ bool session_retry(Session *session, Error *error) {
 }
 
 void session_qualify(const Session *session, Report *report) {
-    if (session->own_seat.setback == SETBACK_NONE || report->status != STATUS_PASSED) return;
+    bool was_hindered = session->own_seat.setback != SETBACK_NONE || session->worker.job_failed;
+    if (!was_hindered || report->status != STATUS_PASSED) return;
     report->status = STATUS_NOT_VERIFIED;
     report_note(
         report,
@@ -123,7 +138,7 @@ void session_qualify(const Session *session, Report *report) {
 }
 
 void session_finish(Session *session) {
-    if (session->worker.process.pid) process_stop(&session->worker.process, 0);
+    worker_finish(&session->worker);
     seat_leave(&session->own_seat);
 }
 

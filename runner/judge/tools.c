@@ -5,6 +5,8 @@
 #include "base/file.h"
 #include "base/pattern.h"
 #include "judge/seat.h"
+#include "site/site.h"
+#include "worker/relay.h"
 
 // The tools slow a program down many times over.
 enum { TOOL_SLOWDOWN = 6, SITTING_LEASE_SECONDS = 5 };
@@ -157,7 +159,10 @@ static bool run_in_turn(Seat *seat, const Strings *argv, Text *output, int *stat
     if (!seat_take(seat, error)) return false;
     AUTO_FREE char *visible = seat->card ? alloc_format("CUDA_VISIBLE_DEVICES=%s", seat->card->uuid) : NULL;
     Command command = {.argv = argv->items, .environment = (const char *[]){"LC_ALL=C", visible, NULL}};
-    bool ran = process_run(&command, TOOL_SLOWDOWN * seat->submission->seconds, output, status, error);
+    double seconds = TOOL_SLOWDOWN * seat->submission->seconds;
+    bool ran = worker_is_launched(false)
+                   ? relay_run(argv, seconds, seat->submission->listener.stage, output, status, error)
+                   : process_run(&command, seconds, output, status, error);
     if (!seat_kept(seat, error) || !ran) return false;
     AUTO_STRINGS Strings groups = {0};
     bool refused = pattern_match(text_view(output), "The run failed: the GPU could not[^\n]*", &groups);
@@ -179,7 +184,11 @@ bool tools_run_by_hand(const Tool *tool, const Submission *submission, const Str
     if (!seat_take(&seat, error)) return false;
     submission_announce(submission, NULL);
     if (seat.card) setenv("CUDA_VISIBLE_DEVICES", seat.card->uuid, 1);
-    bool ok = process_run_on_terminal(argv->items, NULL, error);
+    AUTO_STRINGS Strings launched = {0};
+    STRINGS_ADD(&launched, "/usr/bin/env");
+    strings_add_all(&launched, (const char *const *)site_get()->launcher.items);
+    strings_add_all(&launched, (const char *const *)argv->items);
+    bool ok = process_run_on_terminal((worker_is_launched(false) ? &launched : argv)->items, NULL, error);
     seat_leave(&seat);
     return ok;
 }

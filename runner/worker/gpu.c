@@ -4,7 +4,6 @@
 
 #include "base/fields.h"
 #include "site/site.h"
-#include "worker/worker.h"
 
 static const double PROBE_SECONDS = 60;
 enum { MOST_CARDS = 64, USUAL_CHECKS = 4, WORKERS_PER_TURN = 2 };
@@ -63,11 +62,28 @@ static void add_card(Gpu *gpu, const json_t *described) {
     card->strangers = programs > ours ? programs - ours : 0;
 }
 
+json_t *gpu_ask(Worker *worker, Error *error) {
+    return worker_require(
+        worker, (Request){.message = json_pack("{ss}", "op", "probe"), .seconds = PROBE_SECONDS}, error);
+}
+
+static void read_reply(Gpu *gpu, const json_t *reply) {
+    if (!gpu->absence) gpu->absence = alloc_string(field_string(reply, "absence"));
+    gpu->driver_version = (int)field_integer(reply, "driver_version");
+    const json_t *cards = json_object_get(reply, "cards");
+    for (size_t i = 0; i < json_array_size(cards) && gpu->card_count < MOST_CARDS; i++)
+        add_card(gpu, json_array_get(cards, i));
+}
+
+void gpu_adopt(Gpu *gpu, const json_t *reply) {
+    read_reply(gpu, reply);
+    if (gpu->card_count) choose_model(gpu);
+}
+
 static json_t *ask_driver(const char *visible, Error *error) {
     Worker worker;
     if (!worker_start_on(&worker, visible, error)) return NULL;
-    Request request = {.message = json_pack("{ss}", "op", "probe"), .seconds = PROBE_SECONDS};
-    json_t *reply = worker_require(&worker, request, error);
+    json_t *reply = gpu_ask(&worker, error);
     worker_stop(&worker);
     return reply;
 }
@@ -76,12 +92,9 @@ static bool add_cards(Gpu *gpu, const char *visible, Error *error) {
     json_auto_t *reply = ask_driver(visible, error);
     if (!reply && error->fault == FAULT_INTERRUPTED) return false;
     // A driver that hangs or crashes is one more way of having no GPU.
-    if (!gpu->absence) gpu->absence = alloc_string(reply ? field_string(reply, "absence") : error->message);
+    if (!reply && !gpu->absence) gpu->absence = alloc_string(error->message);
     error_clear(error);
-    if (reply) gpu->driver_version = (int)field_integer(reply, "driver_version");
-    const json_t *cards = json_object_get(reply, "cards");
-    for (size_t i = 0; i < json_array_size(cards) && gpu->card_count < MOST_CARDS; i++)
-        add_card(gpu, json_array_get(cards, i));
+    if (reply) read_reply(gpu, reply);
     return true;
 }
 

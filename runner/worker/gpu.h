@@ -4,6 +4,7 @@
 #include <jansson.h>
 
 #include "worker/queue.h"
+#include "worker/worker.h"
 
 typedef struct {
     char *uuid; // "GPU-..." or "MIG-...", as CUDA_VISIBLE_DEVICES takes it
@@ -27,6 +28,9 @@ typedef struct {
 } Gpu;
 
 bool gpu_probe(Gpu *gpu, Error *error);
+// The same in two steps, for a worker on another machine. The reply is a new reference, or NULL.
+json_t *gpu_ask(Worker *worker, Error *error);
+void gpu_adopt(Gpu *gpu, const json_t *reply);
 void gpu_free(Gpu *gpu);
 
 Queue gpu_queue(const Card *card);

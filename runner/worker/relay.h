@@ -1,15 +1,19 @@
 // Workers on another machine. The relay, at the far end of a job, holds each of them just as the runner holds
 // a local one, so every limit is kept over there and no wait for the launcher counts against any.
 //
-// | Direction | Message                                                 | Payload                        |
-// |-----------|---------------------------------------------------------|--------------------------------|
-// | out       | first memory_limit; then seconds, message               | the request's                  |
-// | back      | ending, status, message, printed, output, errors; or    | new output, new errors, and    |
-// |           | failure                                                 | the reply's                    |
+// A line's first message has `memory_limit` to start a worker, or is empty for a tool. After that:
+//   to a worker    seconds, message; the request's payload
+//   from it        ending, status, message, printed, output, errors; those two texts, then the reply's
+//   payload to a tool      seconds; its arguments, each with its NUL from it        status; its output
+// Any answer may instead be a `failure`.
 #pragma once
 
 #include "worker/worker.h"
 
-// The near side, for worker.c. False if the job failed or we were cancelled.
+// For worker.c. False if the job failed or we were cancelled.
 bool relay_ask(Worker *worker, Request request, Reply *reply, Error *error);
 void relay_finish(Worker *worker);
+
+// As process_run, in the launcher's job. `announce` may be NULL.
+bool relay_run(const Strings *argv, double seconds, Announce announce, Text *output, int *status,
+               Error *error);

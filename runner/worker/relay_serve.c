@@ -1,4 +1,4 @@
-// The far end of a job: a thread for each line, which keeps one worker.
+// The far end of a job: a thread for each line, which keeps one worker or runs one tool.
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,8 +24,7 @@ typedef struct Keeper {
 
 // A scheduler ends a job by signalling its processes one by one, and the worker may be the first. That is no
 // crash of the learner's, so wait and see whether our turn comes.
-static bool was_evicted(const Reply *reply) {
-    bool killed = reply->ending == ENDING_DIED && WIFSIGNALED(reply->status) && !reply->message;
+static bool was_evicted(bool killed) {
     return task_poll(NULL, 0, killed ? clock_seconds() + EVICTION_SECONDS : 0) == POLL_CANCELLED;
 }
 
@@ -46,26 +45,55 @@ static bool pass_on(int line, Worker *worker, const json_t *envelope, const Text
     json_auto_t *answer = json_pack("{sisisO*sIsIsI}", "ending", reply.ending, "status", reply.status,
                                     "message", reply.message, "printed", (json_int_t)worker->printed,
                                     "output", (json_int_t)output, "errors", (json_int_t)errors);
-    bool ok = !was_evicted(&reply) && wire_send(line, answer, bytes.data, bytes.length);
+    bool killed = reply.ending == ENDING_DIED && WIFSIGNALED(reply.status) && !reply.message;
+    bool ok = !was_evicted(killed) && wire_send(line, answer, bytes.data, bytes.length);
     reply_free(&reply);
     return ok;
 }
 
-static void keep_worker(void *pointer) {
-    const Keeper *keeper = pointer;
+// Takes the answer's reference. Without one, it sends the error.
+static bool send_answer(int line, json_t *answer, const Text *payload, Error *error) {
+    json_auto_t *message = answer ? answer : json_pack("{so}", "failure", utf8_json(error->message));
+    error_clear(error);
+    return !was_evicted(false) && wire_send(line, message, payload->data, payload->length) && answer;
+}
+
+static void keep_worker(int line, size_t memory_limit) {
     AUTO_TEXT Text payload = {0};
-    json_auto_t *first = wire_receive(keeper->line, &payload);
     Worker worker;
     Error error = {0};
-    bool ok = worker_start(&worker, &error);
-    worker.memory_limit = field_integer(first, "memory_limit");
-    json_auto_t *answer = ok ? json_object() : json_pack("{so}", "failure", utf8_json(error.message));
-    for (ok &= wire_send(keeper->line, answer, NULL, 0); ok; text_free(&payload)) {
-        json_auto_t *envelope = wire_receive(keeper->line, &payload);
-        ok = envelope && pass_on(keeper->line, &worker, envelope, &payload);
+    bool ok = send_answer(line, worker_start(&worker, &error) ? json_object() : NULL, &payload, &error);
+    for (worker.memory_limit = memory_limit; ok; text_free(&payload)) {
+        json_auto_t *envelope = wire_receive(line, &payload);
+        ok = envelope && pass_on(line, &worker, envelope, &payload);
     }
     worker_stop(&worker);
-    error_clear(&error);
+}
+
+static void run_tool(int line) {
+    AUTO_TEXT Text words = {0}, output = {0};
+    Error error = {0};
+    json_auto_t *request =
+        send_answer(line, json_object(), &output, &error) ? wire_receive(line, &words) : NULL;
+    AUTO_STRINGS Strings argv = {0};
+    for (size_t at = 0; at < words.length; at += strlen(words.data + at) + 1)
+        strings_add(&argv, words.data + at);
+    if (!argv.count) return;
+    Command command = {.argv = argv.items, .environment = (const char *[]){"LC_ALL=C", NULL}};
+    int status = 0;
+    bool ran = process_run(&command, field_number(request, "seconds"), &output, &status, &error);
+    was_evicted(ran && WIFSIGNALED(status));
+    send_answer(line, ran ? json_pack("{si}", "status", status) : NULL, &output, &error);
+}
+
+static void serve_line(void *pointer) {
+    const Keeper *keeper = pointer;
+    AUTO_TEXT Text nothing = {0};
+    json_auto_t *first = wire_receive(keeper->line, &nothing);
+    if (json_object_size(first))
+        keep_worker(keeper->line, field_integer(first, "memory_limit"));
+    else if (first)
+        run_tool(keeper->line);
 }
 
 static int open_line(void *context, uint32_t id) {
@@ -74,7 +102,7 @@ static int open_line(void *context, uint32_t id) {
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) return -1;
     Keeper *keeper = alloc_zeroed(1, sizeof *keeper);
     *keeper = (Keeper){.id = id, .line = ends[0], .next = *keepers};
-    keeper->task = task_start(keep_worker, keeper);
+    keeper->task = task_start(serve_line, keeper);
     *keepers = keeper;
     return ends[1];
 }

@@ -71,7 +71,7 @@ static void deliver(Trunk *trunk, const Frame *frame, const char *data) {
     for (size_t i = 0; i < trunk->line_count; i++) {
         if (trunk->lines[i].id != frame->id) continue;
         if (frame->kind == FRAME_DATA) text_append(&trunk->lines[i].outbox.bytes, data, frame->length);
-        if (frame->kind == FRAME_CLOSE) drop_line(trunk, &trunk->lines[i]);
+        if (frame->kind == FRAME_CLOSE) trunk->lines[i].closing = true;
     }
 }
 
@@ -97,9 +97,8 @@ static void serve_line(Trunk *trunk, TrunkLine *line, short events) {
     AUTO_TEXT Text data = {0};
     if (events & ~POLLOUT && process_drain(&line->fd, &data, MOST_BYTES))
         post(trunk, FRAME_DATA, line->id, &data);
-    if (line->fd >= 0) return;
-    post(trunk, FRAME_CLOSE, line->id, NULL);
-    drop_line(trunk, line);
+    if (line->fd < 0) post(trunk, FRAME_CLOSE, line->id, NULL);
+    if (line->fd < 0 || (line->closing && !line->outbox.bytes.length)) drop_line(trunk, line);
 }
 
 static TrunkState receive(Trunk *trunk, bool readable) {
@@ -119,7 +118,9 @@ TrunkState trunk_pump(Trunk *trunk, struct pollfd *others, size_t other_count) {
         (struct pollfd){.fd = trunk->outbox.bytes.length ? trunk->output : -1, .events = POLLOUT};
     for (size_t i = 0; i < line_count; i++)
         watched[WATCHED_LINES + i] = (struct pollfd){
-            .fd = trunk->lines[i].fd, .events = POLLIN | (trunk->lines[i].outbox.bytes.length ? POLLOUT : 0)};
+            .fd = trunk->lines[i].fd,
+            .events =
+                POLLIN | (trunk->lines[i].outbox.bytes.length || trunk->lines[i].closing ? POLLOUT : 0)};
     for (size_t i = 0; i < other_count; i++) watched[ours + i] = others[i];
     if (task_poll(watched, ours + other_count, now + PULSE_SECONDS) == POLL_CANCELLED) return TRUNK_CANCELLED;
     for (size_t i = 0; i < other_count; i++) others[i] = watched[ours + i];

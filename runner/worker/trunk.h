@@ -16,6 +16,7 @@ typedef struct {
     uint32_t id;
     int fd;
     Outbox outbox;
+    bool closing; // the other end has closed: it goes once its outbox is empty
 } TrunkLine;
 
 typedef struct {

@@ -129,6 +129,11 @@ bool worker_ask(Worker *worker, Request request, Reply *reply, Error *error) {
     *reply = (Reply){0};
     if (!(worker->job ? relay_ask : ask_child)(worker, request, reply, error)) return false;
     const char *problem = field_string(reply->message, "problem");
+    if (problem && worker->job && strstr(problem, "No such file"))
+        return error_set(
+            error,
+            "%s. The launcher's node must share the toolkit and the cache, which XDG_CACHE_HOME can move",
+            problem);
     return !problem || error_set(error, "%s", problem);
 }
 

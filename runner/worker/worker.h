@@ -15,6 +15,7 @@ enum { WORKER_OUTPUT_KEPT_MB = 1, WORKER_OUTPUT_LIMIT_MB = 64 };
 typedef struct {
     Process process; // its pid is 0 once it has stopped; that of a launched worker is the launcher's
     Job *job;        // NULL unless it was launched
+    bool job_failed;
     size_t memory_limit;
     Text output, errors; // the start of what the learner's code has printed
     size_t printed;      // all of it, in bytes
@@ -43,17 +44,14 @@ typedef struct {
 } Request;
 
 // Told, on the waiting thread, what a launch is waiting for.
-typedef struct {
-    void (*tell)(const void *context, const char *activity);
-    const void *context;
-} Waiting;
+typedef void (*Announce)(const char *activity);
 
 bool worker_start(Worker *worker, Error *error);
 bool worker_start_on(Worker *worker, const char *card, Error *error); // sees only that card; NULL: any
 // Whether the site runs such workers through its launcher, which is then the only queue that they need.
 bool worker_is_launched(bool simulated);
-// Starts one that way, and waits until it runs. `waiting` may be NULL.
-bool worker_launch(Worker *worker, const Waiting *waiting, Error *error);
+// Starts one that way, and waits until it runs. `announce` may be NULL.
+bool worker_launch(Worker *worker, Announce announce, Error *error);
 // False if the machine failed or we were cancelled. Free the reply either way.
 bool worker_ask(Worker *worker, Request request, Reply *reply, Error *error);
 // For requests that run none of the learner's code, where any ending is the machine's fault.

@@ -1,0 +1,4 @@
+.PHONY: test-slurm
+
+test-slurm: all
+	checks/slurm/run.sh $(BUILD)
