@@ -37,5 +37,10 @@ thrust::transform(thrust::device, /* input start, input end */, /* output start 
     { name = "an unmarked lambda", edits = { { "[] __host__ __device__ (", "[](" } },
       finding = "compile", says = "only on the CPU" },
   },
-  benchmark = { cases = { { n = 1 << 26 }, { n = 1 << 23 } }, bytes = "8 * n", baselines = { lab.cpu "convert.cu" } },
+  benchmark = {
+    cases = { { n = 1 << 26 }, { n = 1 << 23 } },
+    bytes = "8 * n",
+    flops = "2 * n",
+    baselines = { lab.cpu "convert.cu" },
+  },
 }

@@ -59,5 +59,10 @@ thrust::transform(thrust::device, x.begin(), x.end(), /* second input */, /* out
     } },
     { name = "capture by reference", edits = { { "[a]", "[&a]" } }, finding = "compile", says = "Capture copies" },
   },
-  benchmark = { cases = { { n = 1 << 26 }, { n = 1 << 23 } }, bytes = "12 * n", baselines = { lab.cpu "saxpy.cu" } },
+  benchmark = {
+    cases = { { n = 1 << 26 }, { n = 1 << 23 } },
+    bytes = "12 * n",
+    flops = "2 * n",
+    baselines = { lab.cpu "saxpy.cu" },
+  },
 }

@@ -87,7 +87,7 @@ return lab.exercise {
   reference = function(x) grids.heat(x.now, x.next, x.rows, x.cols, x.rate) end,
   tolerance = lab.rounded(6, 400),
   scene = {
-    caption = "Hot letters melt into a cold plate. Each `next` of yours becomes the following step's `now`.",
+    caption = "Hot letters melt. Each `next` of yours becomes the following step's `now`.",
     case = { rows = 32, cols = 64, rate = 0.1, now = scenery.stamped(64, 0, 100, { LETTERS }) },
     frames = 60,
     step = function(x) x.now = x.next end,
@@ -127,6 +127,7 @@ return here + rate * (/* the four neighbours */ - 4.0f * here);
   benchmark = {
     cases = { { rows = 8192, cols = 8192 }, { rows = 2048, cols = 4096 } },
     bytes = "8 * rows * cols",
+    flops = "7 * rows * cols",
     baselines = { lab.cpu "heat-step.cpu.cpp" },
   },
 }

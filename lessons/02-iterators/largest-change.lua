@@ -70,6 +70,7 @@ return thrust::transform_reduce(thrust::device, pairs, /* the end */, change, 0.
   benchmark = {
     cases = { { n = 1 << 26 }, { n = 1 << 23 } },
     bytes = "8 * n",
+    flops = "2 * n",
     baselines = {
       lab.cpu "largest-change.cu", lab.rung("stored changes", "../../kernels/02-iterators/largest-change.cu"),
     },

@@ -82,6 +82,7 @@ Sums sums = thrust::transform_reduce(thrust::device, weights.begin(), weights.en
   benchmark = {
     cases = { { n = 1 << 27, nominal = 1000 }, { n = 1 << 24, nominal = 1000 } },
     bytes = "4 * n",
+    flops = "3 * n",
     baselines = { lab.cpu "variance.cu", lab.rung("two passes", "../../kernels/02-iterators/variance.cu") },
   },
 }

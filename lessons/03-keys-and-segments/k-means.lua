@@ -124,7 +124,7 @@ return lab.exercise {
     for i, value in pairs(cluster(x)) do x.centres[i] = value end
   end,
   scene = {
-    caption = "Four centres start in a corner and find four clouds. Each colours the ground that is nearest to it.",
+    caption = "Four centres find four clouds. Each colours the ground that is nearest to it.",
     case = {
       n = 400, k = #CLOUDS, rounds = 1, points = lab.computed(scatter), centres = { 0, 0, 40, 10, 10, 50, 60, 60 },
     },

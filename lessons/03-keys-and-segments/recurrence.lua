@@ -86,6 +86,7 @@ thrust::inclusive_scan(thrust::device, /* start, end */, output, in_turn);
   benchmark = {
     cases = { { n = 1 << 26, days = lab.uniform(0.5, 1) }, { n = 1 << 23, days = lab.uniform(0.5, 1) } },
     bytes = "12 * n",
+    flops = "2 * n",
     baselines = { lab.cpu "recurrence.cpu.cpp" },
   },
 }

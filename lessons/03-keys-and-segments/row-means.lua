@@ -100,6 +100,7 @@ thrust::reduce_by_key(/* the same inputs */, /* nowhere */, finished);
   benchmark = {
     cases = { { rows = 1 << 23, cols = 8 }, { rows = 1 << 20, cols = 8 } },
     bytes = "4 * rows * cols + 4 * rows",
+    flops = "2 * rows * cols",
     baselines = { lab.cpu "row-means.cpu.cpp", lab.variant("a second pass", TWO_PASSES) },
   },
 }

@@ -71,6 +71,7 @@ thrust::reduce_by_key(thrust::device, keys, keys + /* how many items */,
   benchmark = {
     cases = { { rows = 256, cols = 1 << 18 }, { rows = 256, cols = 1 << 15 } },
     bytes = "4 * rows * cols",
+    flops = "rows * cols",
     baselines = {
       lab.cpu "row-sums.cpu.cpp",
       lab.rung("a thread for each row", "row-sums.serial.cu"),

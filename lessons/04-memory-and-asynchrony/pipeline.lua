@@ -62,7 +62,7 @@ return lab.exercise {
   end,
   tolerance = lab.rounded(8, 1),
   scene = {
-    caption = "An underexposed photograph, brightened. A chunk that goes astray shows as a band.",
+    caption = "A dark photograph, brightened. A chunk that goes astray shows as a band.",
     case = {
       n = scenery.WIDTH * scenery.HEIGHT,
       dark = scenery.painted(scenery.WIDTH, function(u, v) return scenery.grey(u, v) ^ 2.2 end),

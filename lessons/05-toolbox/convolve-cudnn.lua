@@ -46,7 +46,7 @@ return lab.exercise {
   -- cuDNN may round its inputs to TF32, which has ten bits after the point.
   tolerance = { absolute = function(x) return 2 ^ -8 * math.sqrt(9 * x.channels) end },
   scene = {
-    caption = "One filter that answers to edges: light where the picture brightens to the right or downwards.",
+    caption = "An edge filter: light where the picture brightens to the right or downwards.",
     case = {
       images = 1, channels = 1, filters = 1, height = scenery.HEIGHT, width = scenery.WIDTH,
       ["in"] = scenery.photograph, weights = { -0.5, -0.25, 0, -0.25, 0, 0.25, 0, 0.25, 0.5 },

@@ -85,6 +85,7 @@ cublasSgemm(blas(), CUBLAS_OP_N, CUBLAS_OP_N, n, m, k,
   },
   benchmark = {
     cases = { { m = 2048, n = 2048, k = 2048, a_stride = 2304 }, { m = 1024, n = 1024, k = 1024, a_stride = 1152 } },
+    bytes = "4 * (m * k + k * n + m * n)",
     flops = "2 * m * n * k",
     baselines = { lab.variant("cublasSgemv for each row", ROW_BY_ROW) },
   },

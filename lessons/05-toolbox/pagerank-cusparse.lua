@@ -134,6 +134,7 @@ if (now != rank) /* one more copy */;
   benchmark = {
     cases = { timed(1 << 20), timed(1 << 18) },
     bytes = "steps * (8 * links + 16 * pages)",
+    flops = "2 * steps * links",
     baselines = { lab.cpu "pagerank-cusparse.cpu.cpp" },
   },
 }

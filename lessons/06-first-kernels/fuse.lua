@@ -99,6 +99,7 @@ image[i] = /* the curve */;
   benchmark = {
     cases = { { n = 1 << 26 }, { n = 1 << 23 } },
     bytes = "16 * n",
+    flops = "8 * n",
     baselines = {
       lab.cpu "fuse.cpu.cpp",
       lab.rung("three kernels", "fuse.separate.cu"),

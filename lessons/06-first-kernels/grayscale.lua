@@ -92,7 +92,7 @@ return lab.exercise {
     for i = 0, x.width * x.height - 1 do x.grey[i] = brightness(x, i, x.pitch) end
   end,
   scene = {
-    caption = "A photograph, turned grey. If the padding is taken for pixels, it shears into stripes.",
+    caption = "A photograph, turned grey. Taking the padding for pixels would shear it.",
     case = { width = scenery.WIDTH, height = scenery.HEIGHT, pitch = 640, rgb = lab.computed(photograph) },
     panels = {
       { title = "given", draw = without_padding, width = "width", height = "height", palette = "rgb", high = 255 },

@@ -34,7 +34,7 @@ return lab.exercise {
     for i = 0, x.n - 1 do pixels[i] = 255 - pixels[i] end
   end,
   scene = {
-    caption = "A negative becomes a photograph. A pixel that is missed, or inverted twice, stays negative.",
+    caption = "A negative, inverted. A pixel that is missed, or done twice, stays negative.",
     case = {
       n = scenery.WIDTH * scenery.HEIGHT,
       pixels = scenery.painted(scenery.WIDTH, function(u, v) return 255 - math.floor(255 * scenery.grey(u, v)) end),

@@ -61,6 +61,7 @@ acceleration[i] = sum;
   benchmark = {
     -- Small enough for the CPU to finish.
     cases = { { n = 1 << 14 }, { n = 1 << 13 } },
+    bytes = "28 * n",
     flops = bodies.flops,
     baselines = { lab.cpu "n-body.cpu.cpp" },
   },

@@ -79,6 +79,7 @@ add<<<(n + 255) / 256, 256>>>(a, b, sum, n);
   benchmark = {
     cases = { { n = 1 << 27 }, { n = 1 << 25 }, { n = 1 << 23 } },
     bytes = "12 * n",
+    flops = "n",
     baselines = {
       lab.cpu "vector-add.cpu.cpp",
       lab.rung("one item a thread", PLAIN),

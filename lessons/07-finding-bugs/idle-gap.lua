@@ -65,7 +65,7 @@ return lab.exercise {
   end,
   tolerance = lab.summed("3 * steps", 100),
   scene = {
-    caption = "Three hot stretches of a rod share their heat. Height and colour both show the temperature.",
+    caption = "Three hot stretches of a rod share their heat. Higher is hotter.",
     case = { n = 64, steps = 2, rod = scenery.stamped(64, 5, 100, { { row = 0, col = 6, ROD } }) },
     frames = 60,
     panels = { { draw = draw_rod, width = "n", height = 32, palette = "heat", high = 100 } },

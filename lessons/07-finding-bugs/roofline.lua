@@ -78,6 +78,7 @@ for (int year = 1; year <= YEARS; year++) {
   benchmark = {
     cases = { { n = 1 << 25 }, { n = 1 << 23 } },
     bytes = "8 * n",
+    flops = "2 * 16 * n",
     baselines = { lab.cpu "roofline.cpu.cpp", lab.variant("powf for each year", WITH_POWF) },
   },
 }

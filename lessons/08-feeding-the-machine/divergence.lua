@@ -90,6 +90,7 @@ if (place < *queued) { int i = queue[place]; /* cool cell i */ }
   },
   benchmark = {
     cases = { { n = 1 << 23 }, { n = 1 << 21 } },
+    bytes = "8 * n",
     flops = "3 * n * (4096 / 8 + 7)",
     baselines = { lab.rung("hot and cool cells mixed", STARTER) },
   },

@@ -52,7 +52,7 @@ return lab.exercise {
   -- The hardware's weights have eight bits after the point, on each of two axes.
   tolerance = { absolute = 3 / 256 },
   scene = {
-    caption = "A picture of 24 × 18 pixels, made eight times as wide. Blending smooths its squares away.",
+    caption = "A picture of 24 × 18 pixels, enlarged. Blending smooths its squares away.",
     case = {
       rows = 18, cols = 24, new_rows = scenery.HEIGHT, new_cols = scenery.WIDTH,
       ["in"] = scenery.painted(24, scenery.grey),

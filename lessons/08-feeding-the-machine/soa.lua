@@ -87,7 +87,7 @@ return lab.exercise {
   end,
   tolerance = lab.rounded("2 * steps + 2", 32),
   scene = {
-    caption = "A fountain. Your code makes each drop rise and fall, and the scene moves it sideways.",
+    caption = "A fountain. Your code makes each drop rise and fall; the drift is ours.",
     case = { n = 300, steps = 1, dt = 0.05, particles = lab.computed(fill_fountain) },
     frames = 80,
     step = drift,
@@ -127,6 +127,7 @@ merge<<<blocks, 256>>>(particles, z, vz, n);
   benchmark = {
     cases = { { n = 1 << 23, steps = 16, dt = 0.0625 }, { n = 1 << 21, steps = 16, dt = 0.0625 } },
     bytes = "(16 * steps + 64) * n",
+    flops = "3 * steps * n",
     baselines = { lab.cpu "soa.cpu.cpp", lab.rung("an array of structs", STARTER) },
   },
 }

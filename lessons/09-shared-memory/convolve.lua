@@ -115,6 +115,7 @@ if (/* global */ < n) out[/* global */] = sum;
   benchmark = {
     cases = { { n = 1 << 25 }, { n = 1 << 23 } },
     bytes = "8 * n",
+    flops = "2 * 17 * n",
     baselines = { lab.cpu "convolve.cpu.cpp", lab.rung("no tile", "convolve.direct.cu") },
   },
 }

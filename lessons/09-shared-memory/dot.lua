@@ -112,6 +112,7 @@ if (/* one thread */) atomicAdd(dot, sums[0]);
   benchmark = {
     cases = { { n = 1 << 26 }, { n = 1 << 23 } },
     bytes = "8 * n",
+    flops = "2 * n",
     baselines = {
       lab.cpu "dot.cpu.cpp",
       lab.variant("an atomic for each thread", EVERY_THREAD),

@@ -79,6 +79,7 @@ if (i < n) acceleration[i] = sum;
   },
   benchmark = {
     cases = { { n = 1 << 17 }, { n = 1 << 15 } },
+    bytes = "28 * n",
     flops = bodies.flops,
     baselines = { lab.rung "n-body" },
   },

@@ -34,7 +34,7 @@ return lab.exercise {
   reference = function(x) grids.heat(x.plate, x.plate, x.rows, x.cols, MEAN_OF_FOUR, x.sweeps) end,
   tolerance = lab.summed("4 * sweeps", 200),
   scene = {
-    caption = "A hot disc fades, and the plate settles between two heaters on its edges. A frame is 6 sweeps.",
+    caption = "A hot disc fades between two heaters on the edges. A frame is 6 sweeps.",
     case = { rows = 32, cols = 64, sweeps = 6, plate = scenery.heated_plate(64, 32) },
     frames = 40,
     panels = { { array = "plate", palette = "heat", high = 100 } },
@@ -108,6 +108,7 @@ void* arguments[] = {&plate, &spare, &rows, &cols, &sweeps};
   honest = { { name = "a full card", edits = { { FITTING, "multiprocessors * blocks_each" } } } },
   benchmark = {
     cases = { { rows = 192, cols = 192, sweeps = 1000 }, { rows = 96, cols = 96, sweeps = 1000 } },
+    bytes = "8 * rows * cols",
     flops = "4 * rows * cols * sweeps",
     baselines = { lab.cpu "jacobi.cpu.cpp", lab.rung("a launch for each sweep", STARTER) },
   },

@@ -93,6 +93,7 @@ normalise<<<(rows + 31) / 32, 256>>>(in, out, rows, cols);
   benchmark = {
     cases = { { rows = 1 << 22, cols = 16 }, { rows = 1 << 19, cols = 16 } },
     bytes = "8 * rows * cols",
+    flops = "3 * rows * cols",
     baselines = {
       lab.cpu "row-normalise.cpu.cpp",
       lab.rung("a thread for a row", STARTER),

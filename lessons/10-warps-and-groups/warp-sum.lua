@@ -91,6 +91,7 @@ if (lane == 0 && i < n) sums[i / 32] = sum;
   benchmark = {
     cases = { { n = 1 << 26 }, { n = 1 << 23 } },
     bytes = "4 * n + n // 8",
+    flops = "n",
     baselines = {
       lab.cpu "warp-sum.cpu.cpp",
       lab.rung("a tree in shared memory", STARTER),

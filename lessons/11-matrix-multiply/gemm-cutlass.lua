@@ -73,6 +73,7 @@ using Epilogue = cutlass::epilogue::thread::/* the one that clamps */<float, 4>;
   },
   benchmark = {
     cases = { { m = 8192, n = 4096, k = 512 }, { m = 4096, n = 2048, k = 512 } },
+    bytes = "2 * (m * k + k * n) + 4 * m * n",
     flops = "2 * m * n * k",
     ceiling = false,
     baselines = { lab.library("cublasGemmEx, then a kernel", "gemm-cutlass.cublas.cu") },

@@ -110,6 +110,7 @@ top = new_top;
   honest = { { name = "a key at a time", edits = { { "BATCH = 8", "BATCH = 1" } } } },
   benchmark = {
     cases = { { queries = 65536, keys = 1024 } },
+    bytes = "4 * 32 * 2 * (queries + keys)",
     flops = "4 * 32 * queries * keys",
     baselines = { lab.library("cuBLAS, softmax, cuBLAS", "attention.cublas.cu") },
   },

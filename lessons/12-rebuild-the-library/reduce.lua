@@ -96,6 +96,7 @@ add_up<<<1, THREADS>>>(/* the blocks' sums */, total);
   benchmark = {
     cases = { { n = 1 << 27 }, { n = 1 << 25 } },
     bytes = "4 * n",
+    flops = "n",
     baselines = {
       lab.rung("an atomic for each warp", "reduce.atomics.cu"),
       lab.library("cub::DeviceReduce", "reduce.cub.cu"),

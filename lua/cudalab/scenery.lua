@@ -21,7 +21,7 @@ local function above_water(u, v)
   local peak = math.min(0.14 + 1.5 * math.abs(u - 0.72), 0.36 + 1.3 * math.abs(u - 0.5)) + jag
   if v > 0.6 - 0.1 * u * u + 0.02 * math.sin(11 * u) then return 0.04, 0.2, 0.12 end
   if v < peak then return sky(u, v) end
-  local lit = u + jag < 0.72 - 0.2 * (v - 0.14) and 1 or 0.65
+  local lit = u + jag / 2 < 0.72 - 0.1 * (v - 0.14) and 1 or 0.65
   if v < 0.28 + 3 * jag then return 0.98 * lit, 0.94 * lit, lit end
   return 0.38 * lit, 0.26 * lit, 0.45 * lit
 end
@@ -178,7 +178,7 @@ end
 ---For the arguments of `cudalab.bodies`.
 ---@type Scene
 scenery.galaxies = {
-  caption = "Two galaxies meet. Every star moves by the acceleration that your code gave it.",
+  caption = "Two galaxies meet. Each star moves by the acceleration that your code gave.",
   case = { n = STARS, bodies = lab.computed(scatter_stars) },
   frames = 90,
   step = move_stars,
@@ -191,7 +191,7 @@ scenery.galaxies = {
 ---@return Scene
 function scenery.square_plate(steps, frames)
   return {
-    caption = ("A hot disc cools, while two heaters on the edges stay hot. A frame is %d steps."):format(steps),
+    caption = ("A hot disc fades between two heaters on the edges. A frame is %d steps."):format(steps),
     case = { side = 32, steps = steps, plate = scenery.heated_plate(32, 32) },
     frames = frames,
     panels = { { array = "plate", palette = "heat", high = 100 } },
@@ -201,7 +201,7 @@ end
 ---For the arguments of `cudalab.transposes`.
 ---@type Scene
 scenery.transposed = {
-  caption = "Rows become columns. A tile that is misplaced, or not turned itself, stands out.",
+  caption = "Rows become columns. A tile that is misplaced, or not turned, stands out.",
   case = { rows = scenery.HEIGHT, cols = scenery.WIDTH, ["in"] = scenery.photograph },
   panels = scenery.before_and_after("in", "out"),
 }

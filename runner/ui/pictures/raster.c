@@ -7,7 +7,6 @@
 
 #include "base/file.h"
 
-enum { UPPER_HALF = 0x2580, LOWER_HALF = 0x2584, FULL_BLOCK = 0x2588 };
 static const Pixel UNFIT = {215, 0, 215, 0, true};
 
 Raster raster_new(int width, int height, Grain grain) {
@@ -56,22 +55,17 @@ void raster_paste(Raster *onto, const Raster *raster, int left, int top) {
         memcpy(pixel_at(onto, left, top + y), pixel_at(raster, 0, y), raster->width * sizeof(Pixel));
 }
 
-static int distance(Pixel pixel, int red, int green, int blue) {
-    red -= pixel.red, green -= pixel.green, blue -= pixel.blue;
-    return red * red + green * green + blue * blue;
-}
-
 // xterm has a cube of 6 x 6 x 6 colours from number 16, and 24 greys from 232.
 static uint8_t nearest_colour(Pixel pixel) {
-    static const int STEPS[] = {0, 95, 135, 175, 215, 255};
-    int channels[] = {pixel.red, pixel.green, pixel.blue}, step[3];
-    for (int i = 0; i < 3; i++)
-        step[i] = channels[i] < 48 ? 0 : channels[i] < 115 ? 1 : (channels[i] - 35) / 40;
-    int grey = (int)fmin(23, fmax(0, ((pixel.red + pixel.green + pixel.blue) / 3.0 - 3) / 10)),
-        shade = 8 + 10 * grey;
-    bool is_grey = distance(pixel, shade, shade, shade) <
-                   distance(pixel, STEPS[step[0]], STEPS[step[1]], STEPS[step[2]]);
-    return is_grey ? 232 + grey : 16 + 36 * step[0] + 6 * step[1] + step[2];
+    enum { FAINTEST_TINT = 20 };
+    int channels[] = {pixel.red, pixel.green, pixel.blue}, cube = 0;
+    double mean = (pixel.red + pixel.green + pixel.blue) / 3.0;
+    bool is_grey = true;
+    for (int i = 0; i < 3; i++) {
+        cube = 6 * cube + (channels[i] < 48 ? 0 : channels[i] < 115 ? 1 : (channels[i] - 35) / 40);
+        is_grey &= fabs(channels[i] - mean) < FAINTEST_TINT;
+    }
+    return is_grey && mean < 247 ? 232 + (int)fmin(23, fmax(0, (mean - 3) / 10)) : 16 + cube;
 }
 
 static uint32_t shade_for(Grain grain, Pixel upper, Pixel lower, Pixel both, bool unicode) {

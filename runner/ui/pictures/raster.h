@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "ui/pictures/plot.h"
 
+enum { UPPER_HALF = 0x2580, LOWER_HALF = 0x2584, FULL_BLOCK = 0x2588 };
+
 typedef struct {
     uint8_t red, green, blue;
     uint8_t level; // what is left of it without colour

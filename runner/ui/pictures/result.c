@@ -129,6 +129,8 @@ static int draw_scale(Plot *plot, int left, const json_t *panel, const Page *pag
         scale.pixels[i] = shade(palette, i % SCALE_WIDTH * TOP_LEVEL / (SCALE_WIDTH - 1));
     raster_draw(&scale, plot, left, 0, page);
     raster_free(&scale);
+    for (int x = left; page->paints && page->unicode && x < left + SCALE_WIDTH && x < plot->width; x++)
+        plot->cells[x] = (Cell){LOWER_HALF, STYLE_PAINT, plot->cells[x].ink, 0}; // clear of the picture above
     return plot_text(plot, left + SCALE_WIDTH, 0, STYLE_QUIET, " %g   ", field_number(panel, "high"));
 }
 

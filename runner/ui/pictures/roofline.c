@@ -1,9 +1,189 @@
-#include "ui/picture.h"
+// The latest timing under the card's two measured ceilings, on logarithmic axes. Work is counted as the task
+// needs it, not as each contestant did it, so they all stand on one vertical line.
+#include <math.h>
+#include <stdlib.h>
 
-static json_t *gather(const Inquiry *inquiry, Error *error) {
-    (void)inquiry;
-    error_set(error, "this picture is not written yet");
-    return NULL;
+#include "base/fields.h"
+#include "judge/attempt_log.h"
+#include "ui/pictures/plot.h"
+#include "ui/pictures/races.h"
+
+enum { MARGIN = 7, AXIS_ROWS = 2, FEWEST_ROWS = 8, USUAL_ROWS = 18, MOST_ROWS = 36, WIDEST = 120 };
+// In operations a byte. A task that counts only bytes, or only operations, is drawn at one of them.
+static const double LEFT_EDGE = 1.0 / 32, RIGHT_EDGE = 2048;
+static const double NEAR_THE_ROOF = 0.75, ABOVE_THE_ROOF = 1.1;
+
+typedef struct {
+    const Race *race;
+    double intensity, operations; // the task's
+    double left, right, bottom, top;
+    int width, rows;
+    Plot plot;
+} Chart;
+
+static double roof_at(const Race *race, double intensity) {
+    return fmin(race->peak_flops_per_second, intensity * race->peak_bytes_per_second);
 }
 
-const Picture PICTURE_ROOFLINE = {"roofline", .summary = "", .gather = gather};
+static double rate_of(const Chart *chart, const Timing *timing) {
+    return 1000 * chart->operations / timing->median_ms;
+}
+
+static double share_of(const Chart *chart, const Timing *timing) {
+    return rate_of(chart, timing) / roof_at(chart->race, chart->intensity);
+}
+
+static bool is_contestant(const Timing *timing) {
+    return timing->role != TIMING_CEILING && timing->role != TIMING_BEST;
+}
+
+static Chart chart_of(const Race *race) {
+    Chart chart = {race, race->flops <= 0 ? LEFT_EDGE : race->bytes <= 0 ? RIGHT_EDGE : race->flops / race->bytes,
+                   .top = race->peak_flops_per_second};
+    chart.operations = race->flops > 0 ? race->flops : LEFT_EDGE * race->bytes;
+    chart.left = fmin(LEFT_EDGE, chart.intensity);
+    chart.right = race->bytes > 0 ? fmax(RIGHT_EDGE, 2 * chart.intensity) : RIGHT_EDGE;
+    chart.bottom = roof_at(race, chart.left);
+    for (const Timing *timing = race->timings; timing < race->timings + race->count; timing++) {
+        if (!is_contestant(timing)) continue;
+        chart.bottom = fmin(chart.bottom, rate_of(&chart, timing));
+        chart.top = fmax(chart.top, rate_of(&chart, timing));
+    }
+    chart.bottom = fmin(chart.bottom, chart.top / 10);
+    return chart;
+}
+
+static int column_of(const Chart *chart, double intensity) {
+    return MARGIN + (int)lround((chart->width - 1) * log(intensity / chart->left) / log(chart->right / chart->left));
+}
+
+static int row_of(const Chart *chart, double rate) {
+    return (int)lround((chart->rows - 1) * log(chart->top / rate) / log(chart->top / chart->bottom));
+}
+
+static int roof_row(const Chart *chart, int column) {
+    double along = (double)(column - MARGIN) / (chart->width - 1);
+    return row_of(chart, roof_at(chart->race, chart->left * pow(chart->right / chart->left, along)));
+}
+
+static void draw_axes(Chart *chart) {
+    Plot *plot = &chart->plot;
+    for (int y = 0; y < chart->rows; y++) plot_text(plot, MARGIN - 1, y, STYLE_QUIET, "│");
+    for (int power = (int)ceil(log10(chart->bottom)); pow(10, power) <= chart->top; power++) {
+        int group = (int)fmin(5, fmax(0, floor(power / 3.0)));
+        AUTO_FREE char *label = alloc_format("%g %c", pow(10, power - 3 * group), " kMGTP"[group]);
+        plot_text(plot, 0, row_of(chart, pow(10, power)), STYLE_QUIET, "%*.*s┤", MARGIN - 1, MARGIN - 1, label);
+    }
+    for (int x = -1; x < chart->width; x++) plot_text(plot, MARGIN + x, chart->rows, STYLE_QUIET, x < 0 ? "└" : "─");
+    for (int power = (int)ceil(log10(chart->left)); pow(10, power) <= chart->right; power++) {
+        int x = column_of(chart, pow(10, power));
+        AUTO_FREE char *label = alloc_format("%g", pow(10, power));
+        plot_text(plot, x, chart->rows, STYLE_QUIET, "┬");
+        plot_text(plot, x - (int)strlen(label) / 2, chart->rows + 1, STYLE_QUIET, "%s", label);
+    }
+}
+
+static void draw_roof(Chart *chart) {
+    for (int x = MARGIN; x < MARGIN + chart->width; x++) {
+        int before = roof_row(chart, x - (x > MARGIN)), now = roof_row(chart, x);
+        for (int y = now; y <= before; y++)
+            plot_text(&chart->plot, x, y, STYLE_ACCENT, before == now ? "─" : y == now ? "┌" : y == before ? "┘" : "│");
+    }
+}
+
+// At the first place in the row, going out from `x`, that has room for it and a space on both sides.
+static bool place(Plot *plot, int x, int y, int direction, Style style, const char *text) {
+    int length = (int)strlen(text);
+    for (int at = direction > 0 ? x + 2 : x - 1 - length; at > MARGIN && at + length <= plot->width; at += direction)
+        if (plot_is_free(plot, at - 1, y, length + 1 + (at + length < plot->width))) return plot_text(plot, at, y, style, "%s", text);
+    return false;
+}
+
+// Contestants that share a row share a mark. Labels that find no room are listed in `spare`.
+static void draw_row_of_points(Chart *chart, int y, Page *spare) {
+    AUTO_TEXT Text label = {0};
+    bool has_yours = false;
+    for (const Timing *timing = chart->race->timings; timing < chart->race->timings + chart->race->count; timing++) {
+        if (!is_contestant(timing) || row_of(chart, rate_of(chart, timing)) != y) continue;
+        double percent = 100 * share_of(chart, timing);
+        has_yours |= timing->role == TIMING_YOURS;
+        text_format(&label, "%s%s %.*f%%", label.length ? ", " : "", timing->role == TIMING_CPU ? "CPU" : timing->label,
+                    percent < 0.1 ? 3 : percent < 1, percent);
+    }
+    if (!label.length) return;
+    int x = column_of(chart, chart->intensity), side = x < MARGIN + chart->width / 2 ? 1 : -1;
+    Style style = has_yours ? STYLE_GOOD : STYLE_PLAIN;
+    plot_text(&chart->plot, x, y, style, has_yours ? "●" : "○");
+    if (place(&chart->plot, x, y, side, style, label.data) || place(&chart->plot, x, y, -side, style, label.data)) return;
+    char letter = (char)('a' + spare->count % 26);
+    plot_text(&chart->plot, x, y, style, "%c", letter);
+    page_say(spare, 0, style, "%c: %s", letter, label.data);
+}
+
+static void label_roof(Chart *chart) {
+    const Race *race = chart->race;
+    AUTO_FREE char *arithmetic = alloc_format("arithmetic: %.3g TFLOP/s", race->peak_flops_per_second / 1e12);
+    AUTO_FREE char *memory = alloc_format("memory: %.0f GB/s", race->peak_bytes_per_second / 1e9);
+    int flat = row_of(chart, race->peak_flops_per_second), end = MARGIN + chart->width;
+    int ridge = column_of(chart, race->peak_flops_per_second / race->peak_bytes_per_second);
+    plot_text(&chart->plot, (int)fmax(0, fmin(ridge + 1, end - (int)strlen(arithmetic) - 2)), flat, STYLE_ACCENT, " %s ", arithmetic);
+    for (int x = (MARGIN + ridge) / 2; x < ridge; x++)
+        if (place(&chart->plot, x, roof_row(chart, x) - 1, -1, STYLE_ACCENT, memory)) return;
+}
+
+static void say_bound(Page *page, const Chart *chart) {
+    const Race *race = chart->race;
+    double ridge = race->peak_flops_per_second / race->peak_bytes_per_second, share = share_of(chart, race_find(race, TIMING_YOURS));
+    bool by_memory = chart->intensity < ridge;
+    AUTO_TEXT Text text = {0};
+    if (race->flops > 0 && race->bytes > 0)
+        text_format(&text, "The task needs %.*f operations a byte, and this card can do %.0f, so %s bounds it. ",
+                    chart->intensity < 1 ? 2 : chart->intensity < 10, chart->intensity, ridge, by_memory ? "memory" : "arithmetic");
+    else
+        text_format(&text, "This task is measured by its %s alone, so it stands at the %s edge. ", by_memory ? "bytes" : "operations",
+                    by_memory ? "left" : "right");
+    text_format(&text, "Yours reaches %.*f%% of the roof", share < 0.01, 100 * share);
+    if (share > ABOVE_THE_ROOF)
+        text_add(&text, by_memory ? ": the cache served part of the data." : ", which is for plain floats: tensor cores go beyond it.");
+    else if (share >= NEAR_THE_ROOF)
+        text_add(&text, ", so there is little left to gain.");
+    else
+        text_add(&text, by_memory ? ". The rest goes on extra bytes or instructions, or on waiting." : ". The rest goes on other instructions, or on waiting.");
+    page_say(page, 0, STYLE_PLAIN, "%s", text.data);
+}
+
+static void draw_chart(Page *page, const Race *race) {
+    Chart chart = chart_of(race);
+    Page after = plot_blank_page(page), spare = plot_blank_page(page);
+    say_bound(&after, &chart);
+    page_say(page, 0, STYLE_QUIET, "↑ operations a second   → operations a byte   %% of the roof");
+    chart.width = (int)fmin(WIDEST, page->width - MARGIN);
+    chart.rows = plot_room(page, (int)after.count + AXIS_ROWS + 1, FEWEST_ROWS, page->height ? MOST_ROWS : USUAL_ROWS);
+    chart.plot = plot_new(MARGIN + chart.width, chart.rows + AXIS_ROWS);
+    draw_axes(&chart);
+    draw_roof(&chart);
+    label_roof(&chart);
+    for (int y = 0; y < chart.rows; y++) draw_row_of_points(&chart, y, &spare);
+    plot_finish(&chart.plot, page);
+    plot_append_page(page, &spare);
+    plot_append_page(page, &after);
+}
+
+static void draw(Page *page, const json_t *evidence, const Focus *focus) {
+    (void)focus;
+    Report report = {0};
+    attempt_log_restore_races(evidence, &report);
+    const Race *race = report.races;
+    races_say_age(page, evidence);
+    if (race->bytes <= 0 && race->flops <= 0) {
+        page_say(page, 0, STYLE_PLAIN, "This task has no place on a roofline: it is not measured in bytes or operations. The `timeline` picture shows where its time goes.");
+    } else if (race->peak_bytes_per_second <= 0 || race->peak_flops_per_second <= 0) {
+        page_say(page, 0, STYLE_PLAIN, "This timing lacks the card's ceilings. `cudalab bench` measures them.");
+    } else {
+        page_say(page, 0, STYLE_STRONG, "Roofline of the %s, with %s", report.gpu, race->label);
+        draw_chart(page, race);
+    }
+    report_free(&report);
+}
+
+const Picture PICTURE_ROOFLINE = {"roofline", "whether memory or arithmetic bounds it, and how near you are", races_gather, .draw = draw};
