@@ -9,7 +9,7 @@
 #include "base/utf8.h"
 #include "sim/ptx/ptx.h"
 
-enum { LARGEST_OBJECT = 512 << 20, MOST_ROWS = 3000, MOST_LIBRARY_ROWS = 48, MOST_STATEMENT_LINES = 64 };
+enum { LARGEST_OBJECT = 512 << 20, MOST_ROWS = 3000, MOST_LIBRARY_ROWS = 32, MOST_STATEMENT_LINES = 64 };
 
 typedef struct {
     const PtxModule *module;
@@ -98,7 +98,8 @@ static json_t *function_rows(Reading *reading, const PtxFunction *function, bool
         size_t previous = i ? instruction[-1].line : instruction->line - 1;
         if (own && own->line) line = (int)own->line; // code that the compiler merged or moved has line 0
         if (previous == instruction->line) continue; // inline assembly may put several on a line
-        if (!room || (is_library && !own)) {
+        if (is_library && !own) continue;
+        if (!room) {
             omit(rows);
             continue;
         }
@@ -116,13 +117,16 @@ static bool has_own_line(const Reading *reading, const PtxFunction *function) {
     return false;
 }
 
+static json_t *find_named(const json_t *list, const json_t *name) {
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (json_equal(json_object_get(json_array_get(list, i), "name"), name))
+            return json_array_get(list, i);
+    return NULL;
+}
+
 static void add_other(json_t *others, json_t *name, size_t instructions) {
-    size_t i = 0;
-    while (i < json_array_size(others) &&
-           !json_equal(json_object_get(json_array_get(others, i), "name"), name))
-        i++;
-    if (i == json_array_size(others)) json_array_append_new(others, json_pack("{sO}", "name", name));
-    json_t *other = json_array_get(others, i);
+    json_t *other = find_named(others, name);
+    if (!other) json_array_append_new(others, other = json_pack("{sO}", "name", name));
     json_object_update_new(other,
                            json_pack("{sIsI}", "copies", field_integer(other, "copies") + 1, "instructions",
                                      field_integer(other, "instructions") + (json_int_t)instructions));
@@ -135,7 +139,8 @@ static void add_functions(Reading *reading, json_t *assembly, bool of_library) {
         if (!function->defined || demangle_is_library(function->name) != of_library) continue;
         AUTO_FREE char *short_name = demangle_name(function->name);
         json_auto_t *name = utf8_json(short_name);
-        if (!has_own_line(reading, function)) {
+        bool is_copy = of_library && find_named(json_object_get(assembly, "functions"), name);
+        if (is_copy || !has_own_line(reading, function)) {
             add_other(json_object_get(assembly, "others"), name, function->instruction_count);
             continue;
         }

@@ -101,19 +101,43 @@ static bool start_worker(Probe *probe, Error *error) {
     return session_open(&probe->session, probe->submission, probe->backend, &probe->compile.request, error);
 }
 
-bool probe_find_failure(Probe *probe, const Case **failed, Error *error) {
+static bool try_cases(Probe *probe, const Case **failed, Error *error) {
     Trial trial = {probe->exercise, &probe->cases, .subject = probe->subject};
-    bool ok = start_worker(probe, error) && trial_run(&trial, &probe->session, error);
+    bool ok = trial_run(&trial, &probe->session, error);
     *failed = trial.failed;
     trial_free(&trial);
-    forget_run(probe);
     return ok;
+}
+
+bool probe_find_failure(Probe *probe, const Case **failed, Error *error) {
+    if (!start_worker(probe, error)) return false;
+    while (!try_cases(probe, failed, error))
+        if (!session_retry(&probe->session, error)) return false;
+    forget_run(probe);
+    return true;
+}
+
+static bool load(Probe *probe, Error *error) {
+    forget_reply(probe);
+    json_auto_t *loaded = session_load(&probe->session, &probe->subject, &probe->outcome, error);
+    return loaded != NULL;
 }
 
 bool probe_start(Probe *probe, Error *error) {
     if (!start_worker(probe, error)) return false;
-    json_auto_t *loaded = session_load(&probe->session, &probe->subject, &probe->outcome, error);
-    return loaded != NULL;
+    while (!load(probe, error))
+        if (!session_retry(&probe->session, error)) return false;
+    return true;
+}
+
+// Does nothing if the answer did not load.
+static bool call(Probe *probe, const Case *tried, json_t *request, Error *error) {
+    if (probe->outcome.status != STATUS_PASSED) return true;
+    forget_reply(probe);
+    if (!session_stage(&probe->session, &probe->exercise->signature, tried, error)) return false;
+    probe->reply =
+        session_run(&probe->session, json_incref(request), &probe->subject, &probe->outcome, error);
+    return probe->reply != NULL;
 }
 
 bool probe_run_again(Probe *probe, const Case *tried, json_t *fields, Error *error) {
@@ -121,12 +145,10 @@ bool probe_run_again(Probe *probe, const Case *tried, json_t *fields, Error *err
     json_object_set_new(request, "op", json_string("call"));
     bool is_sound = probe->session.worker.process.pid && probe->outcome.status == STATUS_PASSED;
     if (!is_sound && !probe_start(probe, error)) return false;
-    if (probe->outcome.status != STATUS_PASSED) return true;
-    forget_reply(probe);
-    if (!session_stage(&probe->session, &probe->exercise->signature, tried, error)) return false;
-    probe->reply =
-        session_run(&probe->session, json_incref(request), &probe->subject, &probe->outcome, error);
-    return probe->reply != NULL;
+    bool ok = call(probe, tried, request, error);
+    while (!ok && session_retry(&probe->session, error))
+        ok = load(probe, error) && call(probe, tried, request, error);
+    return ok;
 }
 
 bool probe_run(Probe *probe, const Case *tried, json_t *fields, Error *error) {

@@ -4,7 +4,7 @@
 
 #include "judge/session.h"
 
-// Must not move once it is open.
+// Must not move once it is open. A run on a GPU holds the card until the next run or the close.
 typedef struct {
     const Submission *submission;
     const Exercise *exercise;

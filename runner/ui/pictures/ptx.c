@@ -13,7 +13,8 @@ enum {
     INSTRUCTION_WIDTH = 44,
     RIGHT_WIDTH = 68,
     WIDEST_SOURCE = 110,
-    MOST_OTHERS = 8
+    MOST_OTHERS = 8,
+    GUTTER_ALLOWANCE = 8
 };
 
 // By the start of the opcode; the first that fits.
@@ -50,9 +51,10 @@ typedef struct {
     Strings source;
     int chosen;
     bool only_chosen;
-    int left_width; // 0 if the source goes above its instructions
-    int line;       // of the latest row
-    Line code;      // what is still to be shown of it
+    int left_width;      // 0 if the source goes above its instructions
+    int line;            // of the latest row
+    Line code;           // what is still to be shown of it
+    const char *inlined; // the header of the latest instruction
 } Layout;
 
 static json_t *gather(const Inquiry *inquiry, Error *error) {
@@ -74,15 +76,18 @@ static json_t *gather(const Inquiry *inquiry, Error *error) {
 }
 
 static const char *meaning_of(const char *opcode, bool is_guarded) {
-    if (is_guarded && string_starts_with(opcode, "bra")) return "jump if the test says so";
+    static const char *const INDEXES[][2] = {
+        {"%tid.", "threadIdx"}, {"%ntid.", "blockDim"}, {"%ctaid.", "blockIdx"}, {"%nctaid.", "gridDim"}};
+    for (size_t i = 0; i < COUNT_OF(INDEXES); i++)
+        if (strstr(opcode, INDEXES[i][0])) return INDEXES[i][1];
+    if (is_guarded && string_starts_with(opcode, "bra")) return "jump, or not";
     for (size_t i = 0; i < COUNT_OF(MEANINGS); i++)
         if (string_starts_with(opcode, MEANINGS[i].opcode)) return MEANINGS[i].meaning;
     return NULL;
 }
 
-// Without `inlined`, a header's arithmetic would look like the learner's own.
-static void add_instruction(Line *line, const json_t *row, int room) {
-    const char *text = field_string(row, "text"), *inlined = field_string(row, "inlined");
+// `inlined` names the header that it comes from, or is NULL.
+static void add_instruction(Line *line, const char *text, const char *inlined, int room) {
     const char *opcode = *text == '@' && strchr(text, ' ') ? strchr(text, ' ') + 1 : text;
     const char *meaning = meaning_of(opcode, opcode != text);
     int start = line_width(line), length = (int)strcspn(opcode, " ;");
@@ -124,6 +129,7 @@ static Line start_row(Layout *layout, bool is_first) {
 // Source that outlasts its instructions is cut short, or a line of one instruction would take several rows.
 static void end_group(Page *page, Layout *layout) {
     if (layout->code.count && layout->left_width) {
+        listing_crop(&layout->code, layout->left_width - GUTTER_ALLOWANCE);
         Line line = start_row(layout, false);
         page_add(page, &line);
     }
@@ -154,11 +160,14 @@ static void add_row(Page *page, Layout *layout, const json_t *row) {
     Line line = start_row(layout, is_first);
     if (is_instruction) {
         line_add(&line, STYLE_PLAIN, "  ");
-        add_instruction(&line, row, page->width);
+        const char *inlined = field_string(row, "inlined");
+        bool is_news = !layout->inlined || !field_is(row, "inlined", layout->inlined) || is_first;
+        add_instruction(&line, field_string(row, "text"), is_news ? inlined : NULL, page->width);
+        layout->inlined = inlined;
     } else if (field_string(row, "label")) {
         line_add(&line, STYLE_STRONG, field_string(row, "label"));
     } else {
-        line_format(&line, STYLE_QUIET, "  ... %lld left out", field_integer(row, "omitted"));
+        line_format(&line, STYLE_QUIET, "  ... and %lld more", field_integer(row, "omitted"));
     }
     page_add(page, &line);
 }
@@ -176,8 +185,8 @@ static void add_function(Page *page, Layout *layout, const json_t *function) {
     if (layout->only_chosen && !count_rows(function, layout->chosen)) return;
     page_blank(page);
     if (field_flag(function, "is_library"))
-        listing_say(page, STYLE_STRONG, "Your lines in the library's `%s`, of %lld instructions", name,
-                    instructions);
+        listing_say(page, STYLE_STRONG, "Your lines alone, among the %lld instructions of the library's `%s`",
+                    instructions, name);
     else
         listing_say(page, STYLE_STRONG, "%s `%s`, %lld instruction%s",
                     field_flag(function, "is_kernel") ? "Kernel" : "Function", name, instructions,
@@ -203,9 +212,8 @@ static void add_others(Page *page, const json_t *evidence) {
     }
     if (!names.length) return;
     page_blank(page);
-    listing_say(page, STYLE_PLAIN,
-                "Library code with no line of yours in it is left out: %lld instruction%s in %s.",
-                instructions, listing_plural((double)instructions), names.data);
+    listing_say(page, STYLE_PLAIN, "Library code that is left out: %lld instruction%s in %s.", instructions,
+                listing_plural((double)instructions), names.data);
 }
 
 // Ascending. The caller frees them.

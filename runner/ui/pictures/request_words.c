@@ -53,14 +53,16 @@ static void explain_fault(Text *text, const MemoryRequest *request) {
 static void explain_spread(Text *text, const MemoryRequest *request, int fewest) {
     json_int_t stride = 0, item = field_integer(request->buffers[lanes_first(request->lanes)], "item_bytes");
     if (!find_stride(request, &stride)) {
-        text_format(text, " The lanes' addresses are not in one run; side by side they would take %d.",
-                    fewest);
+        text_format(text,
+                    " The lanes' addresses are not in one run; side by side they would fill %d sector%s.",
+                    fewest, listing_plural(fewest));
     } else if (llabs(stride) == request->size) {
         text_add(text, " The lanes are side by side, but they begin in mid-sector, which costs one more.");
     } else {
         bool in_items = item && stride % item == 0;
-        text_format(text, " Neighbouring lanes are %lld %s apart; side by side they would take %d.",
-                    llabs(in_items ? stride / item : stride), in_items ? "items" : "bytes", fewest);
+        text_format(text, " Neighbouring lanes are %lld %s apart; side by side they would fill %d sector%s.",
+                    llabs(in_items ? stride / item : stride), in_items ? "items" : "bytes", fewest,
+                    listing_plural(fewest));
     }
 }
 

@@ -45,7 +45,9 @@ static bool takes_other_path(const Step *step) {
 
 static void add_count(Text *note, uint32_t lanes, const char *one, const char *several) {
     unsigned count = lanes_count(lanes);
-    if (count) text_format(note, "%s%u %s", note->length ? ", " : "", count, count == 1 ? one : several);
+    const char *noun = note->length ? "" : count == 1 ? "lane " : "lanes ";
+    if (count)
+        text_format(note, "%s%u %s%s", note->length ? ", " : "", count, noun, count == 1 ? one : several);
 }
 
 char *step_note(const Step *step) {
