@@ -72,8 +72,9 @@ local function generator_of(argument, given, case, x)
     generator = "computed",
     compute = function(array)
       for i = 0, #array - 1 do
-        array[i] = literal[i + 1] or schema.fail(argument.name, "'%s' needs %d values here, and is given %d. Add the "
-          .. "rest, or use a generator such as lab.constant.", argument.name, #array, i)
+        array[i] = literal[i + 1] or schema.fail(case[argument.name] and argument.name or given[1],
+          "'%s' needs %d values here, and is given %d. Add the rest, or use a generator such as lab.constant.",
+          argument.name, #array, i)
       end
     end,
   }

@@ -17,10 +17,10 @@ local function unset_name(name, text)
   if name == "print" then return "Lessons cannot print. To see a value, stop with error(tostring(value))." end
   if sandbox.WITHHELD[name] then return "Lessons run without it: they have `math`, `string` and `table`." end
   local known = {}
-  for word in (text .. native.read(native.library_folder .. "/cudalab.lua")):gmatch "[%a_][%w_]*" do
-    known[word] = word ~= name or nil
-  end
-  local nearest = #name > 2 and schema.nearest(name, known)
+  for word in text:gmatch "[%a_][%w_]*" do known[word] = true end
+  for field in native.read(native.library_folder .. "/cudalab.lua"):gmatch "@field ([%w_]+)" do known[field] = true end
+  known[name] = nil
+  local nearest = schema.nearest(name, known)
   return nearest and ("Did you mean '%s'?"):format(nearest) or "Nothing has set it. Check its spelling."
 end
 

@@ -1,6 +1,25 @@
 -- Questions about a run, for writing rules. docs/observations.md lists the counts and the trace.
 
+local schema = require "cudalab.schema"
+
 local observed = {}
+
+-- The simulator leaves out a count that is zero, so only these lists can tell a misspelt one.
+local COUNTS = schema.set [[
+  global_load_requests global_load_sectors global_load_bytes global_store_requests global_store_sectors
+  global_store_bytes shared_load_requests shared_load_wavefronts shared_load_conflicts shared_load_bytes
+  shared_store_requests shared_store_wavefronts shared_store_conflicts shared_store_bytes global_atomics
+  shared_atomics barriers warp_instructions active_lanes threads shared_bytes bytes
+  integer float double half special convert move branch call global shared local constant atomic barrier warp_sync
+  fence shuffle vote async_copy tensor]]
+local BUFFER_COUNTS = schema.set [[
+  bytes_read bytes_written atomics load_requests load_sectors store_requests store_sectors reading_threads
+  writing_threads]]
+
+local function checked(sum, count, known)
+  if sum ~= 0 or known[count] then return sum end
+  error(("'%s' is not a count. %s"):format(count, schema.suggest(count, known, "The counts are")), 0)
+end
 
 ---Sums a count such as "global_load_bytes", or a class such as "shuffle", over launches.
 ---@param launches table[]
@@ -11,7 +30,7 @@ function observed.total(launches, count)
   for _, launch in ipairs(launches) do
     sum = sum + (launch[count] or (launch.instructions or {})[count] or 0)
   end
-  return sum
+  return checked(sum, count, COUNTS)
 end
 
 ---Sums a count such as "bytes_read" for one of `solve`'s arrays.
@@ -24,9 +43,10 @@ function observed.buffer(launches, name, count)
   for _, launch in ipairs(launches) do
     sum = sum + (((launch.buffers or {})[name] or {})[count] or 0)
   end
-  return sum
+  return checked(sum, count, BUFFER_COUNTS)
 end
 
+---The entries for which `keep` is true.
 ---@generic T
 ---@param list T[]
 ---@param keep fun(entry: T): any

@@ -86,7 +86,7 @@ local function undefined(text, name)
   local known = copy_of(GRANTED)
   for word in text:gmatch "[%a_][%w_]*" do known[word] = word ~= name or nil end
   local module = name == "lab" and "cudalab" or sandbox.MODULES[name] and "cudalab." .. name
-  local nearest = #tostring(name) > 2 and schema.nearest(name, known)
+  local nearest = schema.nearest(name, known)
   local remedy = module and ('Begin the file with: local %s = require "%s"'):format(name, module)
     or nearest and ("Did you mean '%s'?"):format(nearest)
     or ('Define it above with `local`. A parameter of the case is x.%s in a function, and "%s" in a formula.')

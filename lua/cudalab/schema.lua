@@ -25,15 +25,28 @@ local function sorted_keys(map)
   return keys
 end
 
+local function letters_of(word)
+  local letters = { word:byte(1, -1) }
+  table.sort(letters)
+  return string.char(table.unpack(letters))
+end
+
+-- Two swapped letters are the likeliest slip, and a letter left out the next.
+local function unlikeness(typed, name)
+  local distance = native.distance(typed, name)
+  if distance == 2 and letters_of(typed) == letters_of(name) then return 0.5 end
+  return #name > #typed and distance - 0.25 or distance
+end
+
 ---The key of `known` that `word` is a likely slip for.
 ---@param word any
 ---@param known table
 ---@return string?
 function schema.nearest(word, known)
   local typed = tostring(word):lower()
-  local nearest, least = nil, math.min(3, #typed)
+  local nearest, least = nil, math.min(2.5, #typed / 2)
   for _, name in ipairs(sorted_keys(known)) do
-    local distance = type(name) == "string" and native.distance(typed, name:lower()) or least
+    local distance = type(name) == "string" and unlikeness(typed, name:lower()) or least
     if distance < least then nearest, least = name, distance end
   end
   return nearest
@@ -53,8 +66,8 @@ function schema.suggest(word, known, opening)
   return ("%s: %s."):format(opening, #names > 0 and table.concat(names, ", ") or "none")
 end
 
--- A field is "types" or { "types", shape }, and `!` marks a required one. A "list" or a "map" has entries of
--- the shape, which is a table of fields, or is itself a field when it begins with "list" or "pair".
+-- A field is "types" or { "types", shape }, and `!` marks a required one. The entries of a "list" or a "map" have
+-- the shape: a type, "pair", a table of fields, or a further list.
 local FORMULA = "number string function"
 local TOLERANCE = { "table", { absolute = FORMULA, relative = FORMULA } }
 local EDITS = { "list", "pair" }

@@ -11,6 +11,7 @@ typedef struct {
     Verifier verifier;
     Claims claims;
     size_t totals[3], of_exercise[3]; // by Proof
+    Strings obstacles;                // why this exercise's checks were skipped
     bool lesson_broken;
 } Verification;
 
@@ -30,6 +31,16 @@ static void add_failure(Page *page, const Claim *claim, const char *detail) {
     }
 }
 
+static void add_success(Page *page, const Claim *claim, const Verification *verification) {
+    const size_t *tally = verification->of_exercise;
+    AUTO_TEXT Text skipped = {0};
+    if (tally[PROOF_SKIPPED]) text_format(&skipped, "; %zu more cannot run here", tally[PROOF_SKIPPED]);
+    for (size_t i = 0; i < verification->obstacles.count; i++)
+        text_format(&skipped, " (%s)", verification->obstacles.items[i]);
+    page_say(page, 0, STYLE_GOOD, "✓ %s: %zu checks%s", claim->exercise->id, tally[PROOF_HELD],
+             text_view(&skipped));
+}
+
 static void collect(void *context, size_t job, int result, const char *detail) {
     Verification *verification = context;
     const Claim *claim = &verification->claims.items[job];
@@ -38,14 +49,14 @@ static void collect(void *context, size_t job, int result, const char *detail) {
     verification->totals[proof]++;
     tally[proof]++;
     verification->lesson_broken |= proof == PROOF_FAILED && !claim->exercise->description;
+    if (proof == PROOF_SKIPPED && !strings_contain(&verification->obstacles, detail))
+        strings_add(&verification->obstacles, detail);
     Page page = console_page(stdout);
     if (proof == PROOF_FAILED) add_failure(&page, claim, detail);
     if (job + 1 == verification->claims.count || claim[1].exercise != claim->exercise) {
-        AUTO_FREE char *skipped = alloc_format("; %zu more cannot run here", tally[PROOF_SKIPPED]);
-        if (!tally[PROOF_FAILED])
-            page_say(&page, 0, STYLE_GOOD, "✓ %s: %zu checks%s", claim->exercise->id, tally[PROOF_HELD],
-                     tally[PROOF_SKIPPED] ? skipped : "");
+        if (!tally[PROOF_FAILED]) add_success(&page, claim, verification);
         memset(tally, 0, sizeof verification->of_exercise);
+        strings_free(&verification->obstacles);
     }
     console_print(stdout, &page);
 }
@@ -74,6 +85,7 @@ Exit command_author_verify(Context *context) {
          pool_run(&(Pool){verification.claims.count, context->options.jobs, &verification, prove, collect},
                   &context->error);
     free(verification.claims.items);
+    strings_free(&verification.obstacles);
     const size_t *totals = verification.totals;
     if (ok)
         printf("%zu passed, %zu failed, %zu skipped\n", totals[PROOF_HELD], totals[PROOF_FAILED],

@@ -104,11 +104,9 @@ Exercise *course_find(Course *course, const char *id, Error *error) {
     return NULL;
 }
 
-Exercise *course_find_related(Course *course, const char *id, Error *error) {
+Exercise *course_find_related(Course *course, const char *id) {
     Exercise *found = course_find(course, id, NULL);
-    if (!found && course->built_in) found = course_find(course->built_in, id, NULL);
-    if (!found) error_set(error, "the lesson names the exercise '%s', which does not exist", id);
-    return found;
+    return found || !course->built_in ? found : course_find(course->built_in, id, NULL);
 }
 
 char *course_place(const Exercise *exercise, json_t *keys) {

@@ -19,7 +19,7 @@ void course_free(Course *course);
 // A usage error suggests the nearest id. With a NULL error it only looks.
 Exercise *course_find(Course *course, const char *id, Error *error);
 // Also looks in the built-in course, since a borrowed lesson may name one that was not borrowed.
-Exercise *course_find_related(Course *course, const char *id, Error *error);
+Exercise *course_find_related(Course *course, const char *id);
 
 // Narrows the course to one of its tracks, such as "short".
 bool course_follow_track(Course *course, const char *track, Error *error);

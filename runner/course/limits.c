@@ -74,16 +74,25 @@ static bool start_ticking(timer_t *timer) {
     return true;
 }
 
+// Called from C, the function cannot yield. Lua then limits how deeply pcalls nest, and so how long they take
+// to unwind.
+static int call_plainly(lua_State *thread) {
+    lua_call(thread, 1, 1);
+    return 1;
+}
+
 bool limits_resume(lua_State *thread, Allowance allowance) {
     Limits *limits;
     lua_getallocf(thread, (void **)&limits);
     *limits = (Limits){.bytes = limits->bytes, .thread = thread, .allowance = allowance};
     lua_sethook(thread, on_hook, LUA_MASKCOUNT, INSTRUCTIONS_A_HOOK);
+    lua_pushcfunction(thread, call_plainly);
+    lua_insert(thread, 1);
     watched = limits;
     timer_t timer;
     bool ticking = start_ticking(&timer);
     int result_count;
-    int status = lua_resume(thread, NULL, 1, &result_count);
+    int status = lua_resume(thread, NULL, 2, &result_count);
     watched = NULL;
     if (ticking) timer_delete(timer);
     return status == LUA_OK && !limits->stop;

@@ -107,12 +107,12 @@ static json_t *frames_of(lua_State *failed) {
     return frames;
 }
 
-// Raises "file:line: what is wrong, and what to do".
+// Raises "file:line: what is wrong, and what to do", for the thread on top of the stack.
 static int raise_explained(lua_State *lua, lua_State *failed, const Call *call) {
     push_problem(lua, failed, call->limits);
     json_object_set_new(call->request, "frames", frames_of(failed));
     json_object_set_new(call->request, "action", json_string(call->function));
-    lua_resetthread(failed); // which gives back what a greedy lesson took
+    lua_remove(lua, -2); // the failed thread, which holds whatever a greedy lesson took
     convert_push_json(lua, call->request);
     lua_insert(lua, -2);
     lua_setfield(lua, -2, "problem");

@@ -6,8 +6,8 @@
 #include "base/file.h"
 #include "course/answer.h"
 #include "judge/attempt.h"
-#include "judge/compare.h"
 #include "judge/first_look.h"
+#include "judge/strictness.h"
 #include "judge/timing.h"
 
 // Many claims run at once, so a slow answer is given longer than a learner's would be.
@@ -23,7 +23,7 @@ static void add_claims(Claims *claims, ClaimKind kind, Exercise *exercise, const
 void verify_list_claims(Claims *claims, Exercise *exercise, bool solution_only) {
     add_claims(claims, CLAIM_LESSON, exercise, NULL);
     Error broken = {0};
-    bool loaded = exercise_load(exercise, &broken);
+    bool loaded = exercise_load(exercise, &broken) && course_has_files(exercise, true, &broken);
     error_clear(&broken);
     if (loaded) add_claims(claims, CLAIM_SOLUTION, exercise, NULL);
     if (!loaded || solution_only) return;
@@ -38,53 +38,21 @@ char *verify_describe(const Claim *claim) {
     case CLAIM_LESSON: return alloc_string("the lesson loads, and its cases refuse zeros and copies");
     case CLAIM_STARTER: return alloc_string("the starter compiles and does not pass");
     case CLAIM_SOLUTION: return alloc_string("the solution passes");
-    case CLAIM_WRONG: return alloc_format("'%s' gets %s", claim->answer->name, claim->answer->finding);
+    case CLAIM_WRONG:
+        return claim->answer->says
+                   ? alloc_format("'%s' gets %s, saying '%s'", claim->answer->name, claim->answer->finding,
+                                  claim->answer->says)
+                   : alloc_format("'%s' gets %s", claim->answer->name, claim->answer->finding);
     case CLAIM_HONEST: return alloc_format("'%s' passes", claim->answer->name);
     default: return alloc_format("the baseline '%s' is right", claim->answer->name);
     }
 }
 
-// Whether every output of every case would pass as zeros (a NULL source), or as a copy of one argument.
-static bool guess_passes(const Exercise *exercise, const Cases *cases, const Argument *source) {
-    const Signature *signature = &exercise->signature;
-    for (const Case *tried = cases->items; tried < cases->items + cases->count; tried++) {
-        for (size_t i = 0; i < signature->count; i++) {
-            const CaseValue *value = &tried->values[i];
-            if (!argument_is_checked(&signature->arguments[i])) continue;
-            AUTO_FREE void *numbers = alloc_zeroed(array_bytes(&value->expected), 1);
-            Array guess = {value->expected.element, value->expected.count, numbers};
-            const Array *input = source ? &tried->values[source - signature->arguments].input : &(Array){0};
-            for (size_t j = 0; j < guess.count && j < input->count; j++)
-                array_set(&guess, j, array_get(input, j));
-            if (compare_arrays(&guess, &value->expected, (Tolerance){value->absolute, value->relative, false})
-                    .wrong)
-                return false;
-        }
-    }
-    return true;
-}
-
-static bool cases_are_strict(const Exercise *exercise, const Cases *cases, Error *error) {
-    if (guess_passes(exercise, cases, NULL))
-        return error_set(
-            error, "an output of all zeros passes every case. Change the data, or tighten the tolerance.");
-    for (size_t i = 0; i < exercise->signature.count; i++) {
-        const Argument *argument = &exercise->signature.arguments[i];
-        if (argument_is_array(argument) && argument->role != ROLE_OUTPUT &&
-            guess_passes(exercise, cases, argument))
-            return error_set(error,
-                             "a copy of '%s' passes every case. Change the data, or tighten the tolerance.",
-                             argument->name);
-    }
-    return true;
-}
-
 static bool verify_lesson(const Verifier *verifier, Exercise *exercise, Error *error) {
-    if (!exercise_load(exercise, error)) return false;
-    AUTO_FREE char *text = exercise_text(exercise, false, error);
+    if (!exercise_load(exercise, error) || !course_has_files(exercise, true, error)) return false;
     Cases cases = {0};
-    bool ok = text && cases_prepare(&cases, exercise, verifier->seed, true, error) &&
-              cases_are_strict(exercise, &cases, error);
+    bool ok = cases_prepare(&cases, exercise, verifier->seed, true, error) &&
+              strictness_check(exercise, &cases, error);
     for (size_t i = 0; ok && i < exercise->benchmark_case_count; i++)
         ok = cases_prepare_benchmark(&cases, exercise, i, verifier->seed, error);
     cases_free(&cases);
@@ -127,21 +95,43 @@ static void describe_report(const Report *report, Text *detail) {
     for (size_t i = 0; i < report->notes.count; i++) text_format(detail, "\n%s", report->notes.items[i]);
 }
 
-static bool trips_first_look(const Submission *submission, const Exercise *exercise, Text *detail) {
-    if (!first_look_suits(exercise, submission->source)) return false;
-    Cases cases = {0};
-    Report look = {0};
-    Error error = {0};
-    bool trips = cases_prepare(&cases, exercise, submission->seed, false, &error) &&
-                 first_look(submission, exercise, &cases, &look);
-    if (trips) {
-        text_add(detail, "on Thrust's CPU back end, where the first look runs, ");
+// A first look may find fault with a wrong answer, but not with its syntax, once nvcc has compiled it.
+static bool misled_by_first_look(const Submission *submission, const Claim *claim, Text *detail) {
+    if (claim->kind == CLAIM_BASELINE) return false;
+    bool is_right = claim->kind == CLAIM_SOLUTION || claim->kind == CLAIM_HONEST;
+    Report look;
+    bool misled = first_look_objects(submission, claim->exercise, &look) &&
+                  (is_right || look.status == STATUS_COMPILE_ERROR);
+    if (misled) {
+        text_add(detail, "at the first look, ");
         describe_report(&look, detail);
     }
     report_free(&look);
-    cases_free(&cases);
-    error_clear(&error);
-    return trips;
+    return misled;
+}
+
+static void add_remedy(const Claim *claim, const Report *report, Text *detail) {
+    AUTO_FREE char *place =
+        claim->kind == CLAIM_STARTER || (claim->kind == CLAIM_SOLUTION && !report->compiled)
+            ? NULL
+            : answer_place(claim->exercise, claim->answer);
+    if (claim->kind == CLAIM_STARTER)
+        text_format(detail, "\n%s: %s", claim->exercise->starter_path,
+                    report->status == STATUS_PASSED
+                        ? "leave the learner something to do, or add a rule that it breaks."
+                        : "make it compile and finish, with the arguments that the lesson declares.");
+    else if (!place)
+        text_format(detail, "\n%s: make it compile, with the arguments that the lesson declares.",
+                    claim->exercise->solution_path);
+    else if (claim->kind == CLAIM_SOLUTION)
+        text_format(detail, "\n%s: mend %s, or else this reference, the tolerance or the rules.", place,
+                    path_name(claim->exercise->solution_path));
+    else if (claim->kind != CLAIM_WRONG)
+        text_format(detail, "\n%s: mend this answer, or loosen what refuses it.", place);
+    else
+        text_format(detail, "\n%s: %s", place,
+                    report->status == STATUS_PASSED ? "add a case or a rule that catches this answer."
+                                                    : "change its edits, or its `finding` and `says`.");
 }
 
 // Some mistakes show only at a benchmark's size.
@@ -168,13 +158,18 @@ static Proof judge_source(Course *course, const Submission *submission, const Cl
                 : could_not_run || needs_simulator   ? PROOF_SKIPPED
                                                      : PROOF_FAILED;
         if (proof == PROOF_SKIPPED)
-            text_add(detail, could_not_run ? "compiles; running it needs a GPU" : "needs the simulator");
-        if (proof == PROOF_FAILED) describe_report(&report, detail);
+            text_add(detail, !could_not_run    ? "needs the simulator"
+                             : report.compiled ? "compiles, but needs a GPU"
+                                               : "not compiled, for want of a library or a newer toolkit");
+        if (proof == PROOF_FAILED) {
+            describe_report(&report, detail);
+            add_remedy(claim, &report, detail);
+        }
     }
+    bool compiled = report.compiled;
     report_free(&report);
-    bool must_be_quiet =
-        proof == PROOF_HELD && (claim->kind == CLAIM_SOLUTION || claim->kind == CLAIM_HONEST);
-    return must_be_quiet && trips_first_look(submission, exercise, detail) ? PROOF_FAILED : proof;
+    return proof == PROOF_HELD && compiled && misled_by_first_look(submission, claim, detail) ? PROOF_FAILED
+                                                                                              : proof;
 }
 
 static bool cpu_baseline_is_right(const Submission *submission, const Exercise *exercise, Text *detail,
