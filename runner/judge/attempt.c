@@ -21,6 +21,7 @@ typedef struct {
     const Exercise *exercise;
     Backends backends;
     Compile compile;
+    FirstLook first_look;
     Cases cases;
     Lane gpu, sim;
 } Attempt;
@@ -52,22 +53,41 @@ static void open_lane(Lane *lane, const Submission *submission) {
     lane->ok = session_open(&lane->session, submission, lane->backend, lane->built, &lane->error);
 }
 
+// A worker that a launcher starts holds part of a cluster, so it must not sit waiting for nvcc.
+static void open_lanes(Attempt *attempt, bool launched) {
+    if (attempt->backends.gpu && worker_is_launched(false) == launched)
+        open_lane(&attempt->gpu, attempt->submission);
+    if (attempt->backends.sim && worker_is_launched(true) == launched)
+        open_lane(&attempt->sim, attempt->submission);
+}
+
 static void run_lane(void *pointer) {
     Lane *lane = pointer;
+    const Trial fresh = lane->trial;
     lane->ok = lane->ok && trial_run(&lane->trial, &lane->session, &lane->error);
+    while (!lane->ok && session_retry(&lane->session, &lane->error)) {
+        trial_free(&lane->trial);
+        lane->trial = fresh;
+        lane->ok = trial_run(&lane->trial, &lane->session, &lane->error);
+    }
     session_finish(&lane->session);
 }
 
-static void offer_first_look(Attempt *attempt) {
+static void start_compiles(Attempt *attempt) {
     const Submission *submission = attempt->submission;
-    if (!submission->listener.first_look || !first_look_suits(attempt->exercise, submission->source) ||
-        build_is_cached(&attempt->compile.request))
-        return;
-    Report look = {0};
+    const Exercise *exercise = attempt->exercise;
+    BuildRequest request = submission_build_request(submission, &exercise->signature, exercise->architecture);
+    if (submission->listener.first_look && !build_is_cached(&request))
+        request.first_look = first_look_start(&attempt->first_look, submission, exercise, COMPILE_IF_FREE);
+    compile_start(&attempt->compile, request);
+}
+
+static void offer_first_look(Attempt *attempt) {
+    Report look;
     task_race(attempt->compile.task);
-    bool seen = first_look(submission, attempt->exercise, &attempt->cases, &look);
+    bool objects = first_look_finish(&attempt->first_look, &look);
     task_race(NULL);
-    if (seen) submission->listener.first_look(&look);
+    if (objects) attempt->submission->listener.first_look(&look);
     report_free(&look);
 }
 
@@ -75,16 +95,17 @@ static void offer_first_look(Attempt *attempt) {
 static bool prepare(Attempt *attempt, Error *error) {
     const Exercise *exercise = attempt->exercise;
     submission_announce(attempt->submission, "Compiling");
-    compile_start(&attempt->compile, submission_build_request(attempt->submission, &exercise->signature,
-                                                              exercise->architecture));
+    start_compiles(attempt);
+    offer_first_look(attempt);
     attempt->gpu = (Lane){.backend = BACKEND_GPU, .built = &attempt->compile.request};
     attempt->sim = (Lane){.backend = BACKEND_SIM, .built = &attempt->compile.request};
     if (!cases_prepare(&attempt->cases, exercise, attempt->submission->seed, attempt->backends.gpu, error))
         return false;
-    offer_first_look(attempt);
-    if (attempt->backends.gpu) open_lane(&attempt->gpu, attempt->submission);
-    if (attempt->backends.sim) open_lane(&attempt->sim, attempt->submission);
-    return compile_wait(&attempt->compile, error);
+    open_lanes(attempt, false);
+    bool built = compile_wait_aloud(&attempt->compile, attempt->submission, error);
+    first_look_free(&attempt->first_look);
+    if (built && attempt->compile.build.succeeded) open_lanes(attempt, true);
+    return built;
 }
 
 // A back end that broke down has verified nothing; the other may still give a verdict.
@@ -129,11 +150,9 @@ static void report_lanes(Attempt *attempt, Report *report) {
     bool has_rules = attempt->exercise->has_rules;
     Backend told = submission_merge(use.gpu ? &attempt->gpu.trial.outcome : NULL,
                                     use.sim ? &attempt->sim.trial.outcome : NULL, has_rules, report);
+    session_qualify(&attempt->gpu.session, report);
     const Lane *lane = told == BACKEND_GPU ? &attempt->gpu : &attempt->sim;
-    report->cases_passed = lane->trial.passed;
-    report->failed_case = lane->trial.failed ? alloc_string(lane->trial.failed->label) : NULL;
-    report->output = alloc_string(text_view(&lane->session.worker.output) + lane->trial.output_start);
-    report->errors = alloc_string(text_view(&lane->session.worker.errors) + lane->trial.errors_start);
+    trial_report(&lane->trial, &lane->session, report);
     report_launches(&attempt->sim.trial, report);
     submission_note_clock(&lane->trial.outcome, report);
     if (report->status == STATUS_PASSED && !use.sim && !attempt->exercise->needs_gpu)
@@ -174,6 +193,7 @@ bool attempt_check(const Submission *submission, const Exercise *exercise, Repor
     lane_free(&attempt.gpu);
     lane_free(&attempt.sim);
     compile_free(&attempt.compile);
+    first_look_free(&attempt.first_look);
     cases_free(&attempt.cases);
     return ok;
 }

@@ -13,13 +13,14 @@ static TimingRole role_of(const Answer *baseline) {
                                                     : TIMING_RUNG;
 }
 
-static bool start_baseline(Contestant *contestant, const Lab *lab, Course *course, const Exercise *exercise,
-                           const Answer *baseline, Error *error) {
+static bool start_baseline(Contestant *contestant, const Submission *submission, Course *course,
+                           const Exercise *exercise, const Answer *baseline, Error *error) {
     *contestant = (Contestant){role_of(baseline), baseline->name,
                                .source = answer_source(course, exercise, baseline, error)};
     if (!contestant->source) return false;
     // The solution is built just as the learner's code is, for a fair medal.
-    Submission as_submitted = {.lab = lab,
+    Submission as_submitted = {.lab = submission->lab,
+                               .urgency = submission->urgency,
                                .path = exercise->solution_path,
                                .source = contestant->source,
                                .is_library = contestant->role == TIMING_LIBRARY};
@@ -30,14 +31,19 @@ static bool start_baseline(Contestant *contestant, const Lab *lab, Course *cours
     return true;
 }
 
-bool contestants_start_harness(Contestant *harness, const Lab *lab, Error *error) {
+static bool start_harness(Contestant *harness, const Lab *lab, CompileUrgency urgency, Error *error) {
     *harness = (Contestant){.label = "the timing harness", .source = build_support_text("harness.cu", error)};
     if (!harness->source) return false;
     AUTO_FREE char *path = path_beside_program("share/support/harness.cu");
-    compile_start(&harness->compile,
-                  submission_build_request(&(Submission){.lab = lab, .path = path, .source = harness->source},
-                                           NULL, 0));
+    compile_start(
+        &harness->compile,
+        submission_build_request(
+            &(Submission){.lab = lab, .path = path, .source = harness->source, .urgency = urgency}, NULL, 0));
     return true;
+}
+
+bool contestants_start_harness(Contestant *harness, const Lab *lab, Error *error) {
+    return start_harness(harness, lab, COMPILE_IN_TURN, error);
 }
 
 void contestant_free(Contestant *contestant) {
@@ -66,6 +72,25 @@ static void drop_absent_libraries(Contestants *contestants, Report *report) {
     contestants->count = kept;
 }
 
+static const Answer *answer_of(const Exercise *exercise, size_t contestant) {
+    static const Answer SOLUTION = {.name = "solution"};
+    return contestant == CONTESTANT_SOLUTION ? &SOLUTION : &exercise->baselines.items[contestant - 2];
+}
+
+bool contestants_prebuild(const Submission *submission, Course *course, const Exercise *exercise,
+                          Error *error) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < 2 + exercise->baselines.count; i++) {
+        Contestant next; // the harness takes the place of the learner's
+        ok = (i == CONTESTANT_YOURS
+                  ? start_harness(&next, submission->lab, submission->urgency, error)
+                  : start_baseline(&next, submission, course, exercise, answer_of(exercise, i), error)) &&
+             compile_wait(&next.compile, error);
+        contestant_free(&next);
+    }
+    return ok;
+}
+
 bool contestants_build(Contestants *contestants, const Submission *submission, Course *course,
                        const Exercise *exercise, Report *report, Error *error) {
     size_t count = 2 + exercise->baselines.count;
@@ -76,10 +101,7 @@ bool contestants_build(Contestants *contestants, const Submission *submission, C
                   submission_build_request(submission, &exercise->signature, exercise->architecture));
     bool ok = contestants_start_harness(&contestants->harness, submission->lab, error);
     for (size_t i = CONTESTANT_SOLUTION; ok && i < count; i++)
-        ok = start_baseline(&all[i], submission->lab, course, exercise,
-                            i == CONTESTANT_SOLUTION ? &(Answer){.name = "solution"}
-                                                     : &exercise->baselines.items[i - 2],
-                            error);
+        ok = start_baseline(&all[i], submission, course, exercise, answer_of(exercise, i), error);
     for (size_t i = 0; ok && i < count; i++) ok = compile_wait(&all[i].compile, error);
     if (ok) drop_absent_libraries(contestants, report);
     for (size_t i = 0; ok && i < contestants->count; i++) ok = built(&all[i], error);

@@ -23,6 +23,9 @@ typedef struct {
 bool contestants_build(Contestants *contestants, const Submission *submission, Course *course,
                        const Exercise *exercise, Report *report, Error *error);
 void contestants_free(Contestants *contestants);
+// Puts all but the learner's into the cache, one at a time, with the submission's urgency.
+bool contestants_prebuild(const Submission *submission, Course *course, const Exercise *exercise,
+                          Error *error);
 
 bool contestants_start_harness(Contestant *harness, const Lab *lab, Error *error);
 void contestant_free(Contestant *contestant);

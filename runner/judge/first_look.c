@@ -1,11 +1,12 @@
 #include "judge/first_look.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "judge/trial.h"
 
-bool first_look_suits(const Exercise *exercise, const char *source) {
+static bool suits_the_cpu(const Exercise *exercise, const char *source) {
     bool has_vector = false;
     for (size_t i = 0; i < exercise->signature.count; i++) {
         if (exercise->signature.arguments[i].form == FORM_POINTER) return false;
@@ -15,46 +16,111 @@ bool first_look_suits(const Exercise *exercise, const char *source) {
     return has_vector && !exercise->needs_gpu && !strstr(source, "__CUDA") && !strstr(source, "NV_IF");
 }
 
-bool first_look_run(const Submission *submission, const Exercise *exercise, const Cases *cases,
-                    BuildKind kind, Report *report, Error *error) {
+// What the simulator finds is certain to stand only if it has a say in the verdict.
+Looks first_look_choose(const Submission *submission, const Exercise *exercise) {
+    if (suits_the_cpu(exercise, submission->source)) return (Looks){{BUILD_CPU_QUICK, BUILD_LEAN_CHECK}, 2};
+    bool simulated = submission->backend != BACKEND_GPU && !exercise->needs_gpu && !worker_is_launched(true);
+    return (Looks){{simulated ? BUILD_LEAN : BUILD_LEAN_CHECK}, 1};
+}
+
+static BuildRequest request_for(const Submission *submission, const Exercise *exercise, BuildKind kind) {
+    BuildRequest request = submission_build_request(submission, &exercise->signature, exercise->architecture);
+    request.kind = kind;
+    return request;
+}
+
+static void start_build(FirstLook *look, size_t index) {
+    BuildRequest request = request_for(look->submission, look->exercise, look->looks.kinds[index]);
+    request.urgency = look->urgency;
+    compile_start(&look->compiles[index], request);
+}
+
+const Task *first_look_start(FirstLook *look, const Submission *submission, const Exercise *exercise,
+                             CompileUrgency urgency) {
+    *look = (FirstLook){submission, exercise, first_look_choose(submission, exercise), .urgency = urgency};
+    start_build(look, 0);
+    return look->compiles[0].task;
+}
+
+static bool run_cases(const Submission *submission, const Compile *compile, Trial *trial, Report *report,
+                      Error *error) {
+    Backend backend = build_is_for_cpu(compile->request.kind) ? BACKEND_CPU : BACKEND_SIM;
+    trial->subject = (Subject){compile->request.name, compile->build.object, .seconds = submission->seconds};
+    Session session = {0};
+    bool ok = session_open(&session, submission, backend, &compile->request, error) &&
+              trial_run(trial, &session, error) && trial_consult_lesson(trial, error);
+    report->status = trial->outcome.status;
+    strings_add(&report->backends, backend_name(backend));
+    finding_list_move(&report->findings, &trial->outcome.findings);
+    trial_report(trial, &session, report);
+    trial_free(trial);
+    session_close(&session);
+    return ok;
+}
+
+static void begin_report(const Submission *submission, const Exercise *exercise, Report *report) {
     submission_begin_report(submission, report);
     report->exercise = alloc_string(exercise->id);
-    Compile compile = {.request = submission_build_request(submission, &exercise->signature, 0)};
-    compile.request.kind = kind;
-    Session session = {0};
+}
+
+bool first_look_run(const Submission *submission, const Exercise *exercise, const Cases *cases,
+                    BuildKind kind, Report *report, Error *error) {
+    begin_report(submission, exercise, report);
+    Compile compile = {.request = request_for(submission, exercise, kind)};
     bool ok = build_run(&compile.request, &compile.build, error);
-    Trial trial = {exercise, cases,
-                   .subject = {compile.request.name, compile.build.object, .seconds = submission->seconds}};
     if (ok) compile_report(&compile, report);
-    if (ok && compile.build.succeeded) {
-        ok = session_open(&session, submission, BACKEND_CPU, &compile.request, error) &&
-             trial_run(&trial, &session, error) && trial_consult_lesson(&trial, error);
-        report->status = trial.outcome.status;
-        report->failed_case = trial.failed ? alloc_string(trial.failed->label) : NULL;
-        strings_add(&report->backends, backend_name(BACKEND_CPU));
-        finding_list_move(&report->findings, &trial.outcome.findings);
-    }
-    trial_free(&trial);
-    session_close(&session);
+    if (ok && compile.build.succeeded)
+        ok = run_cases(submission, &compile, &(Trial){exercise, cases, .passed = 0}, report, error);
     compile_free(&compile);
     return ok;
 }
 
-bool first_look(const Submission *submission, const Exercise *exercise, const Cases *cases, Report *report) {
-    Error unheard = {0}; // whatever goes wrong here, the real build is the one to say so
-    bool ran = first_look_run(submission, exercise, cases, BUILD_CPU_QUICK, report, &unheard);
-    error_clear(&unheard);
-    return ran && report->findings.count && report->findings.items[0].kind == FINDING_WRONG_RESULT;
+// g++ rejects some valid CUDA, and a crash or a missing symbol may be the quick build's own doing.
+static bool is_certain(const Report *report, BuildKind kind) {
+    if (!report->findings.count) return false;
+    FindingKind first = report->findings.items[0].kind;
+    if (kind == BUILD_CPU_QUICK) return first == FINDING_WRONG_RESULT;
+    return !report->compiled || (report->status == STATUS_FAILED && first != FINDING_CRASH);
 }
 
-bool first_look_objects(const Submission *submission, const Exercise *exercise, Report *look) {
-    *look = (Report){0};
-    Cases cases = {0};
+// Whatever goes wrong here, the real build is the one to say so.
+static bool take_look(const FirstLook *look, const Compile *compile, Report *report) {
+    const Submission *submission = look->submission;
+    BuildKind kind = compile->request.kind;
     Error unheard = {0};
-    bool objects = first_look_suits(exercise, submission->source) &&
-                   cases_prepare(&cases, exercise, submission->seed, false, &unheard) &&
-                   first_look(submission, exercise, &cases, look);
+    Cases cases = {0};
+    bool runs = kind != BUILD_LEAN_CHECK;
+    bool ok = (!runs || cases_prepare(&cases, look->exercise, submission->seed, false, &unheard)) &&
+              task_await(compile->task, INFINITY) && compile->ran;
+    begin_report(submission, look->exercise, report);
+    if (ok) compile_report(compile, report);
+    if (ok && !report->compiled) strings_add(&report->backends, "nvcc");
+    if (ok && report->compiled && runs)
+        ok = run_cases(submission, compile, &(Trial){look->exercise, &cases, .passed = 0}, report, &unheard);
     cases_free(&cases);
     error_clear(&unheard);
+    return ok && is_certain(report, kind);
+}
+
+bool first_look_finish(FirstLook *look, Report *report) {
+    *report = (Report){0};
+    for (size_t i = 0; i < look->looks.count && task_poll(NULL, 0, 0) != POLL_CANCELLED; i++) {
+        if (i) start_build(look, i);
+        if (take_look(look, &look->compiles[i], report)) return true;
+        report_free(report);
+    }
+    return false;
+}
+
+void first_look_free(FirstLook *look) {
+    for (size_t i = 0; i < look->looks.count; i++) compile_free(&look->compiles[i]);
+    *look = (FirstLook){0};
+}
+
+bool first_look_objects(const Submission *submission, const Exercise *exercise, Report *report) {
+    FirstLook look;
+    first_look_start(&look, submission, exercise, COMPILE_IN_TURN);
+    bool objects = first_look_finish(&look, report);
+    first_look_free(&look);
     return objects;
 }

@@ -1,17 +1,41 @@
-// An early word on a Thrust exercise, from Thrust's CPU back end, while nvcc is still at work. It speaks
-// only of small cases that are far off, and never passes anything.
+// An early word on an answer, from builds that are quicker than nvcc's. It says only what the verdict will
+// bear out, stays quiet where it cannot tell, and never passes anything.
+//
+// Its Report names one origin in `backends`: "nvcc" for a compile error from nvcc's front ends, "sim" for
+// what the simulator found in a lean build, or "cpu" for a result far off on Thrust's CPU back end.
 #pragma once
 
 #include "course/cases.h"
 #include "judge/submission.h"
 
-bool first_look_suits(const Exercise *exercise, const char *source);
-// True if it saw a wrong result. Free the report either way.
-bool first_look(const Submission *submission, const Exercise *exercise, const Cases *cases, Report *report);
+enum { FIRST_LOOK_MOST_BUILDS = 2 };
 
-// For checking a lesson: takes every first look that suits, however long that is, on cases of its own. True
-// if one objects, and then `look` says how. Free it either way.
-bool first_look_objects(const Submission *submission, const Exercise *exercise, Report *look);
+// The builds that suit an answer, in the order they are tried.
+typedef struct {
+    BuildKind kinds[FIRST_LOOK_MOST_BUILDS];
+    size_t count;
+} Looks;
+
+// Starts as {0}.
+typedef struct {
+    const Submission *submission;
+    const Exercise *exercise;
+    Looks looks;
+    Compile compiles[FIRST_LOOK_MOST_BUILDS];
+    CompileUrgency urgency;
+} FirstLook;
+
+Looks first_look_choose(const Submission *submission, const Exercise *exercise);
+
+// Starts the first build, and returns its task, which lasts until first_look_free.
+const Task *first_look_start(FirstLook *look, const Submission *submission, const Exercise *exercise,
+                             CompileUrgency urgency);
+// True if it objects. It prepares cases of its own, so none may exist. Free the report either way.
+bool first_look_finish(FirstLook *look, Report *report);
+void first_look_free(FirstLook *look); // cancels what is still running
+
+// For checking a lesson: all of the above, however long it takes.
+bool first_look_objects(const Submission *submission, const Exercise *exercise, Report *report);
 
 // The small cases on the CPU, with whatever comes of them.
 bool first_look_run(const Submission *submission, const Exercise *exercise, const Cases *cases,

@@ -6,34 +6,38 @@
 #include "judge/contestants.h"
 #include "judge/first_look.h"
 
-static bool build_header(const Submission *submission, Error *error) {
-    Build header = {0};
-    submission_announce(submission, "Precompiling headers");
-    bool ok = build_run(&(BuildRequest){.toolkit = &submission->lab->toolkit, .kind = BUILD_CPU_HEADER},
-                        &header, error);
-    build_free(&header);
+static bool build_headers(Submission submission, const Exercise *exercise, Error *error) {
+    Looks looks = first_look_choose(&submission, exercise);
+    bool ok = true;
+    for (size_t i = 0; ok && i < looks.count; i++) {
+        BuildRequest look = lab_build_request(submission.lab, exercise->architecture);
+        look.kind = looks.kinds[i];
+        look.source = submission.source;
+        look.urgency = submission.urgency;
+        BuildRequest request = build_headers_for(&look);
+        Build headers = {0};
+        ok = build_run(&request, &headers, error);
+        build_free(&headers);
+    }
     return ok;
 }
 
-static bool build_contestants(const Submission *submission, Course *course, const Exercise *exercise,
-                              Error *error) {
-    AUTO_FREE char *solution = file_read_text(exercise->solution_path, error);
-    if (!solution) return false;
-    submission_announce(submission, "Building the baselines");
-    Contestants contestants;
-    Report unread = {0};
-    bool ok = contestants_build(
-        &contestants,
-        &(Submission){.lab = submission->lab, .path = exercise->solution_path, .source = solution}, course,
-        exercise, &unread, error);
-    contestants_free(&contestants);
-    report_free(&unread);
-    return ok;
+static bool build_headers_of_file(Submission submission, const char *path, const Exercise *exercise,
+                                  Error *error) {
+    AUTO_FREE char *source = file_read_text(path, error);
+    submission.source = source;
+    return source && build_headers(submission, exercise, error);
 }
 
+// A learner's #includes start as the starter's, and tend to end as the solution's.
 bool prebuild_exercise(const Submission *submission, Course *course, const Exercise *exercise, Error *error) {
-    if (first_look_suits(exercise, "") && !build_header(submission, error)) return false;
+    submission_announce(submission, "Precompiling headers");
+    if ((submission->source && !build_headers(*submission, exercise, error)) ||
+        !build_headers_of_file(*submission, exercise->starter_path, exercise, error) ||
+        !build_headers_of_file(*submission, exercise->solution_path, exercise, error))
+        return false;
     AUTO_FREE char *obstacle = lab_exercise_obstacle(submission->lab, exercise);
-    bool is_timed = !obstacle && submission->backend != BACKEND_SIM && exercise->benchmark_case_count;
-    return !is_timed || build_contestants(submission, course, exercise, error);
+    if (obstacle || submission->backend == BACKEND_SIM || !exercise->benchmark_case_count) return true;
+    submission_announce(submission, "Building the baselines");
+    return contestants_prebuild(submission, course, exercise, error);
 }

@@ -6,6 +6,8 @@
 #include "base/file.h"
 #include "toolchain/diagnostics.h"
 
+static const double QUEUE_POLL_SECONDS = 0.1;
+
 void submission_announce(const Submission *submission, const char *activity) {
     if (submission->listener.stage) submission->listener.stage(activity);
 }
@@ -45,6 +47,7 @@ BuildRequest submission_build_request(const Submission *submission, const Signat
     request.folder = path_folder(submission->path);
     request.source = submission->source;
     request.signature = signature;
+    request.urgency = submission->urgency;
     return request;
 }
 
@@ -55,6 +58,7 @@ static void run_build(void *pointer) {
 
 void compile_start(Compile *compile, BuildRequest request) {
     *compile = (Compile){.request = request};
+    compile->request.place = &compile->place;
     compile->task = task_start(run_build, compile);
 }
 
@@ -67,11 +71,25 @@ bool compile_wait(Compile *compile, Error *error) {
     return false;
 }
 
+bool compile_wait_aloud(Compile *compile, const Submission *submission, Error *error) {
+    task_race(compile->task);
+    for (size_t told = 0; task_poll(NULL, 0, clock_seconds() + QUEUE_POLL_SECONDS) == POLL_DEADLINE;) {
+        size_t place = compile->place;
+        AUTO_FREE char *waiting = alloc_format("Waiting to compile: number %zu in the queue", place);
+        if (place != told) submission_announce(submission, place ? waiting : "Compiling");
+        told = place;
+    }
+    task_race(NULL);
+    return compile_wait(compile, error);
+}
+
+// In a lean build, an error inside the headers may come from pruning them, and so may all that follow it.
 void compile_report(const Compile *compile, Report *report) {
+    bool is_lean = build_is_lean(compile->request.kind);
     const BuildRequest *request = &compile->request;
     Diagnostics found = diagnostics_parse(
         compile->build.log, &(DiagnosedSource){request->name, request->source, request->signature});
-    for (size_t i = 0; i < found.count; i++) {
+    for (size_t i = 0; i < found.count && !(is_lean && found.items[i].blames_headers); i++) {
         const Diagnostic *diagnostic = &found.items[i];
         FindingList *list =
             diagnostic->is_error && !compile->build.succeeded ? &report->findings : &report->warnings;
@@ -82,10 +100,11 @@ void compile_report(const Compile *compile, Report *report) {
     diagnostics_free(&found);
     report->compiled = compile->build.succeeded;
     if (report->compiled) return;
+    report->status = STATUS_COMPILE_ERROR;
+    if (is_lean) return;
     if (!report->findings.count)
         finding_list_add(&report->findings, FINDING_COMPILE, alloc_format("%.400s", compile->build.log),
                          NULL);
-    report->status = STATUS_COMPILE_ERROR;
     report->log_path = alloc_string(compile->build.log_path);
 }
 

@@ -21,6 +21,7 @@ typedef struct {
     double seconds; // for each call of solve, or for a whole program
     Listener listener;
     bool is_library; // a baseline that is never simulated, and chooses its tuning by PTX target
+    CompileUrgency urgency;
 } Submission;
 
 // A compile in progress on its own thread. It owns the request's name and folder.
@@ -30,6 +31,7 @@ typedef struct {
     Error error;
     bool ran;
     Task *task;
+    _Atomic size_t place; // in the machine's queue of compiles
 } Compile;
 
 typedef struct {
@@ -46,6 +48,8 @@ BuildRequest submission_build_request(const Submission *submission, const Signat
                                       int architecture);
 void compile_start(Compile *compile, BuildRequest request);
 bool compile_wait(Compile *compile, Error *error);
+// The same, telling the listener while the compile waits for its turn.
+bool compile_wait_aloud(Compile *compile, const Submission *submission, Error *error);
 // Moves the compiler's errors and warnings to the report.
 void compile_report(const Compile *compile, Report *report);
 void compile_free(Compile *compile); // cancels it if need be

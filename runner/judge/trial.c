@@ -189,6 +189,13 @@ bool trial_consult_lesson(Trial *trial, Error *error) {
     return true;
 }
 
+void trial_report(const Trial *trial, const Session *session, Report *report) {
+    report->cases_passed = trial->passed;
+    report->failed_case = trial->failed ? alloc_string(trial->failed->label) : NULL;
+    report->output = alloc_string(text_view(&session->worker.output) + trial->output_start);
+    report->errors = alloc_string(text_view(&session->worker.errors) + trial->errors_start);
+}
+
 void trial_free(Trial *trial) {
     for (size_t i = 0; trial->observations && i < trial->cases->count; i++)
         json_decref(trial->observations[i]);

@@ -27,6 +27,8 @@ typedef struct {
 bool trial_run(Trial *trial, Session *session, Error *error);
 // Adds the lesson's likely cause to a wrong result, and applies its rules to a simulated pass.
 bool trial_consult_lesson(Trial *trial, Error *error);
+// How far it got, and what the code printed in the case that failed.
+void trial_report(const Trial *trial, const Session *session, Report *report);
 void trial_free(Trial *trial);
 
 // A finding for each guard zone that a call's reply says was overwritten.

@@ -1,28 +1,30 @@
 #include "toolchain/build.h"
 
 #include <ctype.h>
+#include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/process.h"
 #include "toolchain/cache.h"
-#include "toolchain/glue.h"
+#include "toolchain/lean.h"
+#include "toolchain/plan.h"
 
-static const double BUILD_SECONDS = 600;
-static const char OUTPUT[] = "cudalab-output", HEADER[] = "thrust_on_cpu.h",
-                  NEIGHBOURS[] = "cudalab-neighbours";
-enum { OBJECT_LIMIT = 1 << 30, MOST_INCLUDES = 64 };
+static const double BUILD_SECONDS = 600, LONGEST_YIELD_SECONDS = 3;
+enum { OBJECT_LIMIT = 1 << 30, CORES_FOR_ALL_AT_ONCE = 4 };
 
-// Everything that a build consists of. The key is a hash of just this, and of the toolkit.
+// A compile under way.
 typedef struct {
-    Strings names, texts; // the files to write
-    Strings argv;
-    Strings included; // local headers, which stay where they are
-    Text key;
-} Plan;
+    const BuildRequest *request;
+    const Plan *plan;
+    const Build *build;
+    Build headers;
+    char *scratch;
+    Phases phases;
+} Job;
 
 char *build_safe_name(const char *path) {
     const char *name = path_name(path);
@@ -40,93 +42,14 @@ char *build_support_text(const char *name, Error *error) {
     return file_read_text(path, error);
 }
 
-static void plan_file(Plan *plan, const char *name, const char *text) {
-    strings_add(&plan->names, name);
-    strings_add(&plan->texts, text);
-    cache_key_add(&plan->key, name);
-    cache_key_add(&plan->key, text);
-}
-
-static bool plan_support_file(Plan *plan, const char *name, const char *as, Error *error) {
-    AUTO_FREE char *text = build_support_text(name, error);
-    if (text) plan_file(plan, as, text);
-    return text != NULL;
-}
-
-// Follows #include "..." so that editing a header beside the source changes the key.
-static void plan_includes(Plan *plan, const char *text, const char *folder) {
-    for (const char *at = text; (at = strstr(at, "include")) && plan->included.count < MOST_INCLUDES;) {
-        at += strlen("include");
-        at += strspn(at, " \t");
-        if (*at != '"') continue;
-        AUTO_FREE char *name = alloc_substring(at + 1, strcspn(at + 1, "\"\n"));
-        AUTO_FREE char *written = *name == '/' ? alloc_string(name) : path_join(folder, name);
-        AUTO_FREE char *path = realpath(written, NULL);
-        if (!path || strings_contain(&plan->included, path)) continue;
-        Error unreadable = {0}; // the compiler will say so, with a line
-        AUTO_FREE char *header = file_read_text(path, &unreadable), *header_folder = path_folder(path);
-        error_clear(&unreadable);
-        strings_add(&plan->included, path);
-        cache_key_add(&plan->key, header);
-        if (header) plan_includes(plan, header, header_folder);
-    }
-}
-
-static void plan_nvcc(Plan *plan, const BuildRequest *request) {
-    Strings *argv = &plan->argv;
-    int ptx = request->ptx_architecture, real = request->real_architecture;
-    STRINGS_ADD(argv, request->toolkit->nvcc, "-ccbin", request->toolkit->host_compiler, "-std=c++17", "-O2",
-                "--extended-lambda", "--expt-relaxed-constexpr", "-lineinfo", "-Wno-deprecated-gpu-targets");
-    // The worker supplies the runtime, real or simulated, so none is linked.
-    STRINGS_ADD(argv, "-cudart", "none", "--no-device-link", "-shared", "-Xfatbin", "--compress=false");
-    // Line tables and whole stacks lead from a host call back to the learner's line.
-    STRINGS_ADD(argv, "-Xcompiler", "-fPIC,-g1,-fno-optimize-sibling-calls", "-Xlinker", "-Bsymbolic");
-    strings_adopt(argv, alloc_format("-gencode=arch=compute_%d,code=compute_%d", ptx, ptx));
-    if (real) strings_adopt(argv, alloc_format("-gencode=arch=compute_%d,code=sm_%d", ptx, real));
-    if (request->for_debugger) STRINGS_ADD(argv, "-G", "-Xcompiler", "-g2,-O0");
-    // Otherwise only a warning, and the call is silently dropped from the GPU's code.
-    if (request->signature) STRINGS_ADD(argv, "--Werror", "cross-execution-space-call");
-    if (plan->included.count) strings_adopt(argv, alloc_format("-Xcompiler=-iquote,%s", NEIGHBOURS));
-}
-
-static void plan_cpu(Plan *plan, const BuildRequest *request) {
-    Strings *argv = &plan->argv;
-    const Strings *folders = &request->toolkit->include_folders;
-    STRINGS_ADD(argv, request->toolkit->host_compiler, "-std=c++17",
-                request->kind == BUILD_CPU ? "-O2" : "-O0", "-w", "-fPIC",
-                "-DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP", "-D__host__=", "-D__device__=");
-    for (size_t i = 0; i < folders->count; i++) STRINGS_ADD(argv, "-isystem", folders->items[i]);
-    if (plan->included.count) STRINGS_ADD(argv, "-iquote", NEIGHBOURS);
-    if (request->kind == BUILD_CPU_QUICK) STRINGS_ADD(argv, "-include", HEADER);
-    if (request->kind == BUILD_CPU_HEADER)
-        STRINGS_ADD(argv, "-x", "c++-header");
-    else
-        STRINGS_ADD(argv, "-shared", "-x", "c++");
-}
-
-static bool plan_build(Plan *plan, const BuildRequest *request, Error *error) {
-    text_append(&plan->key, request->toolkit->identity.data, request->toolkit->identity.length);
-    bool on_header = request->kind == BUILD_CPU_QUICK || request->kind == BUILD_CPU_HEADER;
-    if (on_header && !plan_support_file(plan, HEADER, HEADER, error)) return false;
-    if (request->source) plan_file(plan, request->name, request->source);
-    if (request->source && request->folder) plan_includes(plan, request->source, request->folder);
-    if (request->signature) {
-        AUTO_FREE char *glue = glue_generate(request->signature, request->name);
-        if (!plan_support_file(plan, "glue.h", "cudalab-glue.h", error)) return false;
-        plan_file(plan, GLUE_UNIT, glue);
-    }
-    (request->kind == BUILD_CUDA ? plan_nvcc : plan_cpu)(plan, request);
-    STRINGS_ADD(&plan->argv, plan->names.items[plan->names.count - 1], "-o", OUTPUT);
-    for (size_t i = 0; i < plan->argv.count; i++) cache_key_add(&plan->key, plan->argv.items[i]);
-    return true;
-}
-
-static void plan_free(Plan *plan) {
-    strings_free(&plan->names);
-    strings_free(&plan->texts);
-    strings_free(&plan->argv);
-    strings_free(&plan->included);
-    text_free(&plan->key);
+BuildRequest build_headers_for(const BuildRequest *request) {
+    BuildRequest headers = {
+        .toolkit = request->toolkit, .kind = BUILD_CPU_HEADER, .urgency = request->urgency};
+    if (!build_is_lean(request->kind)) return headers;
+    headers.kind = BUILD_LEAN_HEADERS;
+    headers.source = request->source;
+    headers.ptx_architecture = request->ptx_architecture;
+    return headers;
 }
 
 static bool link_in(const char *scratch, const char *name, const char *target, Error *error) {
@@ -134,24 +57,26 @@ static bool link_in(const char *scratch, const char *name, const char *target, E
     return symlink(target, path) == 0 || error_errno(error, "cannot write %s", path);
 }
 
-static bool link_header(const BuildRequest *request, const char *scratch, Error *error) {
-    Build header = {0};
-    AUTO_FREE char *name = alloc_format("%s.gch", HEADER);
-    bool ok =
-        build_run(&(BuildRequest){.toolkit = request->toolkit, .kind = BUILD_CPU_HEADER}, &header, error) &&
-        (!header.succeeded || link_in(scratch, name, header.object, error));
-    build_free(&header);
-    return ok;
+// g++ can do without its precompiled header, but a lean build has nothing else.
+static bool provide_headers(Job *job, Error *error) {
+    BuildKind kind = job->request->kind;
+    if (kind != BUILD_CPU_QUICK && !build_is_lean(kind)) return true;
+    BuildRequest request = build_headers_for(job->request);
+    if (!build_run(&request, &job->headers, error)) return false;
+    if (!job->headers.succeeded)
+        return kind == BUILD_CPU_QUICK || error_set(error, "the headers do not compile");
+    return kind != BUILD_CPU_QUICK ||
+           link_in(job->scratch, PLAN_CPU_HEADER ".gch", job->headers.object, error);
 }
 
-static bool lay_out(const Plan *plan, const BuildRequest *request, const char *scratch, Error *error) {
+static bool lay_out(Job *job, Error *error) {
+    const Plan *plan = job->plan;
     for (size_t i = 0; i < plan->names.count; i++) {
-        AUTO_FREE char *path = path_join(scratch, plan->names.items[i]);
+        AUTO_FREE char *path = path_join(job->scratch, plan->names.items[i]);
         if (!file_write(path, plan->texts.items[i], strlen(plan->texts.items[i]), error)) return false;
     }
-    AUTO_FREE char *folder = plan->included.count ? path_absolute(request->folder) : NULL;
-    if (folder && !link_in(scratch, NEIGHBOURS, folder, error)) return false;
-    return request->kind != BUILD_CPU_QUICK || link_header(request, scratch, error);
+    AUTO_FREE char *folder = plan->included.count ? path_absolute(job->request->folder) : NULL;
+    return (!folder || link_in(job->scratch, PLAN_NEIGHBOURS, folder, error)) && provide_headers(job, error);
 }
 
 // Failures that are no fault of the source, and so must not be remembered.
@@ -180,28 +105,87 @@ static bool blame_machine(const char *log, int status, Error *error) {
     return !error_set(error, "the compiler stopped without saying why: %.300s", log);
 }
 
-// The log is stored last: where it exists, the outcome is complete.
-static bool compile_in(const char *scratch, const Plan *plan, const Build *build, Error *error) {
-    AUTO_FREE char *temporary = alloc_format("TMPDIR=%s", scratch), *output = path_join(scratch, OUTPUT);
-    const char *environment[] = {temporary, "LC_ALL=C", NULL};
-    AUTO_TEXT Text log = {0}, object = {0};
-    int status;
-    Command command = {.argv = plan->argv.items, .folder = scratch, .environment = environment};
-    if (!process_run(&command, BUILD_SECONDS, &log, &status, error)) return false;
-    if (status != 0 && blame_machine(text_view(&log), status, error)) return false;
-    if (status == 0 && !(file_read(output, OBJECT_LIMIT, &object, error) &&
-                         file_replace(build->object, object.data, object.length, error)))
+static bool cores_are_few(void) {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 && CPU_COUNT(&cores) < CORES_FOR_ALL_AT_ONCE;
+}
+
+// The device's side is the shorter, so it can afford to start late.
+static bool run_side(const void *context, Side side, Transcript *transcript, Error *error) {
+    const Job *job = context;
+    if (side == SIDE_DEVICE && job->request->first_look && cores_are_few())
+        task_await(job->request->first_look, clock_seconds() + LONGEST_YIELD_SECONDS);
+    return phases_run_from(&job->phases, &job->phases.sides[side], 0, transcript, error);
+}
+
+// A script may give its nvcc surroundings that the list of phases does not show, such as a container.
+static bool is_script(const char *program) {
+    char start[2] = "";
+    FILE *file = fopen(program, "rbe");
+    bool unreadable = !file || fread(start, sizeof start, 1, file) != 1;
+    if (file) fclose(file);
+    return unreadable || memcmp(start, "#!", sizeof start) == 0;
+}
+
+static bool run_nvcc(Job *job, Transcript *transcript, Error *error) {
+    Phases *phases = &job->phases;
+    if (!is_script(job->request->toolkit->nvcc) && !phases_find(phases, &job->plan->argv, transcript, error))
         return false;
-    text_add(&log, status == 0 ? "The build succeeded.\n" : "The build failed.\n");
-    return file_replace(build->log_path, log.data, log.length, error);
+    if (!phases->are_known) return phases_run_program(phases, job->plan->argv.items, transcript, error);
+    return phases_run_sides(run_side, job, transcript, error) &&
+           phases_run_from(phases, &phases->rest, 0, transcript, error);
+}
+
+static bool run_lean(Job *job, const char *output, Transcript *transcript, Error *error) {
+    const BuildRequest *request = job->request;
+    if (!phases_find(&job->phases, &job->plan->argv, transcript, error)) return false;
+    if (!job->phases.are_known) return error_set(error, "this nvcc works in an unknown way");
+    if (request->kind == BUILD_LEAN_HEADERS)
+        return lean_store_headers(&job->phases, output, transcript, error);
+    LeanBuild lean = {job->headers.object, request->source, request->toolkit->host_compiler, PLAN_OBJECT,
+                      request->kind == BUILD_LEAN ? PLAN_OUTPUT : NULL};
+    return lean_compile(&job->phases, &lean, transcript, error) &&
+           (lean.output || file_write(output, "", 0, error));
+}
+
+// The log is stored last: where it exists, the outcome is complete.
+static bool store(const Build *build, const char *output, Transcript *transcript, Error *error) {
+    AUTO_TEXT Text object = {0};
+    Text *log = &transcript->log;
+    if (transcript->status ? blame_machine(text_view(log), transcript->status, error)
+                           : !(file_read(output, OBJECT_LIMIT, &object, error) &&
+                               file_replace(build->object, object.data, object.length, error)))
+        return false;
+    text_add(log, transcript->status ? "The build failed.\n" : "The build succeeded.\n");
+    return file_replace(build->log_path, log->data, log->length, error);
+}
+
+static bool run_compilers(void *context, Error *error) {
+    Job *job = context;
+    BuildKind kind = job->request->kind;
+    AUTO_FREE char *output = path_join(job->scratch, PLAN_OUTPUT);
+    Transcript transcript = {0};
+    job->phases = (Phases){.folder = job->scratch, .deadline = clock_seconds() + BUILD_SECONDS};
+    bool ran = build_is_for_cpu(kind)
+                   ? phases_run_program(&job->phases, job->plan->argv.items, &transcript, error)
+               : kind == BUILD_CUDA ? run_nvcc(job, &transcript, error)
+                                    : run_lean(job, output, &transcript, error);
+    bool ok = ran && store(job->build, output, &transcript, error);
+    phases_free(&job->phases);
+    text_free(&transcript.log);
+    return ok;
 }
 
 static bool compile(const Plan *plan, const BuildRequest *request, const Build *build, Error *error) {
-    AUTO_FREE char *scratch = file_make_scratch_folder(error);
-    if (!scratch) return false;
-    bool ok = lay_out(plan, request, scratch, error) && compile_in(scratch, plan, build, error);
-    file_remove_tree(scratch);
-    cache_trim();
+    Job job = {request, plan, build, .scratch = file_make_scratch_folder(error)};
+    if (!job.scratch) return false;
+    bool ok = lay_out(&job, error) &&
+              compile_turn_run(&(CompileTurn){request->urgency, request->place, run_compilers, &job}, error);
+    file_remove_tree(job.scratch);
+    free(job.scratch);
+    build_free(&job.headers);
+    if (request->urgency != COMPILE_IF_FREE)
+        cache_trim(); // a first look is in a hurry, and a build follows it
     return ok;
 }
 
@@ -222,18 +206,27 @@ static bool locate(Plan *plan, const BuildRequest *request, Build *build, Error 
     *build = (Build){0};
     AUTO_FREE char *entry = plan_build(plan, request, error) ? cache_entry(&plan->key, error) : NULL;
     if (!entry) return false;
-    build->object = alloc_format("%s.%s", entry, request->kind == BUILD_CPU_HEADER ? "gch" : "so");
+    build->object = alloc_format("%s.%s", entry,
+                                 request->kind == BUILD_CPU_HEADER     ? "gch"
+                                 : request->kind == BUILD_LEAN_HEADERS ? "headers"
+                                                                       : "so");
     build->log_path = alloc_format("%s.log", entry);
     return true;
 }
 
-// Under a lock, so that two runners who want the same object share one compile.
+static bool compile_and_recall(const Plan *plan, const BuildRequest *request, Build *build, Error *error) {
+    return compile(plan, request, build, error) &&
+           (recall(build) || error_set(error, "cannot read %s", build->log_path));
+}
+
+// Under a lock, so that two runners who want the same object share one compile. A first look must not wait
+// for a lock, and nobody may wait behind a build that runs at low priority, so those two take none.
 static bool compile_once(const Plan *plan, const BuildRequest *request, Build *build, Error *error) {
+    if (request->urgency != COMPILE_IN_TURN) return compile_and_recall(plan, request, build, error);
     AUTO_FREE char *lock_path = alloc_format("%s.lock", build->object);
     int lock = file_lock(lock_path, error);
     if (lock < 0) return false;
-    bool ok = recall(build) || (compile(plan, request, build, error) &&
-                                (recall(build) || error_set(error, "cannot read %s", build->log_path)));
+    bool ok = recall(build) || compile_and_recall(plan, request, build, error);
     unlink(lock_path);
     close(lock);
     return ok;

@@ -2,14 +2,27 @@
 #pragma once
 
 #include "base/signature.h"
+#include "base/task.h"
+#include "toolchain/compile_turn.h"
 #include "toolchain/toolkit.h"
 
 typedef enum {
-    BUILD_CUDA,       // nvcc: native code for the card, and plain-text PTX for the simulator
-    BUILD_CPU,        // g++ -O2, with Thrust on its CPU back end
-    BUILD_CPU_QUICK,  // the same without optimisation, on a precompiled header
-    BUILD_CPU_HEADER, // that header
+    BUILD_CUDA,         // nvcc: native code for the card, and plain-text PTX for the simulator
+    BUILD_CPU,          // g++ -O2, with Thrust on its CPU back end
+    BUILD_CPU_QUICK,    // the same without optimisation, on a precompiled header
+    BUILD_CPU_HEADER,   // that header
+    BUILD_LEAN,         // PTX from nvcc's own tools, but on pruned headers; it needs a signature
+    BUILD_LEAN_CHECK,   // the same, but only as far as the errors; its object is empty
+    BUILD_LEAN_HEADERS, // the headers that the source includes, preprocessed for those two
 } BuildKind;
+
+static inline bool build_is_for_cpu(BuildKind kind) {
+    return kind == BUILD_CPU || kind == BUILD_CPU_QUICK || kind == BUILD_CPU_HEADER;
+}
+
+static inline bool build_is_lean(BuildKind kind) {
+    return kind == BUILD_LEAN || kind == BUILD_LEAN_CHECK;
+}
 
 typedef struct {
     const Toolkit *toolkit;
@@ -21,6 +34,10 @@ typedef struct {
     int ptx_architecture;       // such as 80
     int real_architecture;      // 0: PTX only
     bool for_debugger;          // unoptimised, with variables visible
+    // These say when it runs, and do not change what it makes.
+    CompileUrgency urgency;
+    _Atomic size_t *place;  // in the machine's queue of compiles; may be NULL
+    const Task *first_look; // where cores are few, half of nvcc lets this finish first; may be NULL
 } BuildRequest;
 
 typedef struct {
@@ -31,6 +48,8 @@ typedef struct {
 // False means that the machine failed. A source that does not compile is an outcome, not an error.
 bool build_run(const BuildRequest *request, Build *build, Error *error);
 bool build_is_cached(const BuildRequest *request);
+// The build that a quick or a lean one starts from. It points into `request`.
+BuildRequest build_headers_for(const BuildRequest *request);
 void build_free(Build *build);
 
 // The file's name with everything removed that a shell or an #include could trip over.

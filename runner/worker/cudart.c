@@ -51,6 +51,7 @@ bool cudart_open(Cudart *runtime, const char *path, Error *error) {
 
 void *cudart_load(const Cudart *runtime, const char *path, char **undefined, Error *error) {
     static const char COMPLAINT[] = "undefined symbol: ";
+    bool has_cxx = false;
     for (const char *last_opened = NULL;;) {
         void *object = dlopen(path, RTLD_NOW | RTLD_LOCAL);
         if (object) return object;
@@ -58,6 +59,11 @@ void *cudart_load(const Cudart *runtime, const char *path, char **undefined, Err
         if (!symbol) {
             error_set(error, "cannot load the compiled program: %s", reason);
             return NULL;
+        }
+        if (!has_cxx) { // a lean build is not linked to it
+            has_cxx = true;
+            dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_GLOBAL);
+            continue;
         }
         char *name = alloc_string(symbol + strlen(COMPLAINT));
         const char *owner = runtime->library && !runtime->sim ? libraries_owner(name) : NULL;

@@ -156,7 +156,9 @@ static json_t *serve_call(Server *server) {
     call_trace_begin(server->request);
     if (timed) stopwatch_start(&server->stopwatch);
     if (runtime->bare) runtime->cudaProfilerStart();
+    call_trace_mark();
     call(arguments, note_exception);
+    call_trace_mark();
     if (timed) json_object_set_new(reply, "ms", json_real(stopwatch_stop(&server->stopwatch)));
     bool usable = report_failure(runtime, reply);
     if (runtime->bare) runtime->cudaProfilerStop();

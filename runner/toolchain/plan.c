@@ -1,0 +1,131 @@
+#include "toolchain/plan.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "toolchain/cache.h"
+#include "toolchain/glue.h"
+#include "toolchain/lean.h"
+
+static const char GLUE_HEADER[] = "cudalab-glue.h";
+enum { MOST_INCLUDES = 64 };
+
+static void plan_file(Plan *plan, const char *name, const char *text) {
+    strings_add(&plan->names, name);
+    strings_add(&plan->texts, text);
+    cache_key_add(&plan->key, name);
+    cache_key_add(&plan->key, text);
+}
+
+static bool plan_support_file(Plan *plan, const char *name, const char *as, Error *error) {
+    AUTO_FREE char *text = build_support_text(name, error);
+    if (text) plan_file(plan, as, text);
+    return text != NULL;
+}
+
+// Follows #include "..." so that editing a header beside the source changes the key.
+static void plan_includes(Plan *plan, const char *text, const char *folder) {
+    for (const char *at = text; (at = strstr(at, "include")) && plan->included.count < MOST_INCLUDES;) {
+        at += strlen("include");
+        at += strspn(at, " \t");
+        if (*at != '"') continue;
+        AUTO_FREE char *name = alloc_substring(at + 1, strcspn(at + 1, "\"\n"));
+        AUTO_FREE char *written = *name == '/' ? alloc_string(name) : path_join(folder, name);
+        AUTO_FREE char *path = realpath(written, NULL);
+        if (!path || strings_contain(&plan->included, path)) continue;
+        Error unreadable = {0}; // the compiler will say so, with a line
+        AUTO_FREE char *header = file_read_text(path, &unreadable), *header_folder = path_folder(path);
+        error_clear(&unreadable);
+        strings_add(&plan->included, path);
+        cache_key_add(&plan->key, header);
+        if (header) plan_includes(plan, header, header_folder);
+    }
+}
+
+static void plan_nvcc(Plan *plan, const BuildRequest *request) {
+    Strings *argv = &plan->argv;
+    int ptx = request->ptx_architecture, real = request->kind == BUILD_CUDA ? request->real_architecture : 0;
+    STRINGS_ADD(argv, request->toolkit->nvcc, "-ccbin", request->toolkit->host_compiler, "-std=c++17", "-O2",
+                "--extended-lambda", "--expt-relaxed-constexpr", "-lineinfo", "-Wno-deprecated-gpu-targets");
+    // The worker supplies the runtime, real or simulated, so none is linked.
+    STRINGS_ADD(argv, "-cudart", "none", "--no-device-link", request->kind == BUILD_CUDA ? "-shared" : "-c",
+                "-Xfatbin", "--compress=false");
+    // Line tables and whole stacks lead from a host call back to the learner's line.
+    STRINGS_ADD(argv, "-Xcompiler", "-fPIC,-g1,-fno-optimize-sibling-calls", "-Xlinker", "-Bsymbolic");
+    strings_adopt(argv, alloc_format("-gencode=arch=compute_%d,code=compute_%d", ptx, ptx));
+    if (real) strings_adopt(argv, alloc_format("-gencode=arch=compute_%d,code=sm_%d", ptx, real));
+    if (request->for_debugger) STRINGS_ADD(argv, "-G", "-Xcompiler", "-g2,-O0");
+    // Otherwise only a warning, and the call is silently dropped from the GPU's code.
+    if (request->signature) STRINGS_ADD(argv, "--Werror", "cross-execution-space-call");
+    if (plan->included.count) strings_adopt(argv, alloc_format("-Xcompiler=-iquote,%s", PLAN_NEIGHBOURS));
+}
+
+static void plan_cpu(Plan *plan, const BuildRequest *request) {
+    Strings *argv = &plan->argv;
+    const Strings *folders = &request->toolkit->include_folders;
+    STRINGS_ADD(argv, request->toolkit->host_compiler, "-std=c++17",
+                request->kind == BUILD_CPU ? "-O2" : "-O0", "-w", "-fPIC",
+                "-DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP", "-D__host__=", "-D__device__=");
+    for (size_t i = 0; i < folders->count; i++) STRINGS_ADD(argv, "-isystem", folders->items[i]);
+    if (plan->included.count) STRINGS_ADD(argv, "-iquote", PLAN_NEIGHBOURS);
+    if (request->kind == BUILD_CPU_QUICK) STRINGS_ADD(argv, "-include", PLAN_CPU_HEADER);
+    if (request->kind == BUILD_CPU_HEADER)
+        STRINGS_ADD(argv, "-x", "c++-header");
+    else
+        STRINGS_ADD(argv, "-shared", "-x", "c++");
+}
+
+// A lean build gets the glue's header and the source's leading #includes from its stored headers.
+static bool plan_source(Plan *plan, const BuildRequest *request, bool is_lean, Error *error) {
+    AUTO_TEXT Text includes = {0};
+    AUTO_FREE char *rest = is_lean ? lean_take_includes(request->source, &includes) : NULL;
+    plan_file(plan, request->name, is_lean ? rest : request->source);
+    if (request->folder) plan_includes(plan, request->source, request->folder);
+    if (!request->signature) return true;
+    if (!plan_support_file(plan, "glue.h", GLUE_HEADER, error)) return false;
+    if (is_lean) {
+        *plan->texts.items[plan->texts.count - 1] = '\0';
+        text_format(&plan->key, "%d %s", request->kind, text_view(&includes));
+    }
+    AUTO_FREE char *glue = glue_generate(request->signature, request->name);
+    plan_file(plan, GLUE_UNIT, glue);
+    return true;
+}
+
+static bool plan_lean_headers(Plan *plan, const char *source, Error *error) {
+    AUTO_TEXT Text includes = {0};
+    text_format(&includes, "#include \"%s\"\n", GLUE_HEADER);
+    free(lean_take_includes(source, &includes));
+    if (!plan_support_file(plan, "glue.h", GLUE_HEADER, error)) return false;
+    plan_file(plan, "cudalab-headers.cu", text_view(&includes));
+    return true;
+}
+
+static bool plan_files(Plan *plan, const BuildRequest *request, Error *error) {
+    BuildKind kind = request->kind;
+    if (kind == BUILD_LEAN_HEADERS) return plan_lean_headers(plan, request->source, error);
+    bool on_header = kind == BUILD_CPU_QUICK || kind == BUILD_CPU_HEADER;
+    return (!on_header || plan_support_file(plan, PLAN_CPU_HEADER, PLAN_CPU_HEADER, error)) &&
+           (kind == BUILD_CPU_HEADER || plan_source(plan, request, build_is_lean(kind), error));
+}
+
+bool plan_build(Plan *plan, const BuildRequest *request, Error *error) {
+    text_append(&plan->key, request->toolkit->identity.data, request->toolkit->identity.length);
+    if (!plan_files(plan, request, error)) return false;
+    // Pruning is part of this program, so what came of it is good for this version alone.
+    if (build_is_lean(request->kind)) cache_key_add_file_identity(&plan->key, path_of_program());
+    (build_is_for_cpu(request->kind) ? plan_cpu : plan_nvcc)(plan, request);
+    STRINGS_ADD(&plan->argv, plan->names.items[plan->names.count - 1], "-o",
+                request->kind == BUILD_LEAN ? PLAN_OBJECT : PLAN_OUTPUT);
+    for (size_t i = 0; i < plan->argv.count; i++) cache_key_add(&plan->key, plan->argv.items[i]);
+    return true;
+}
+
+void plan_free(Plan *plan) {
+    strings_free(&plan->names);
+    strings_free(&plan->texts);
+    strings_free(&plan->argv);
+    strings_free(&plan->included);
+    text_free(&plan->key);
+}

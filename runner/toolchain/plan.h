@@ -1,0 +1,20 @@
+// Everything that a build consists of. Its key in the cache is a hash of just this, and of the toolkit.
+#pragma once
+
+#include "toolchain/build.h"
+
+#define PLAN_OUTPUT "cudalab-output"
+#define PLAN_OBJECT "cudalab-output.o" // a lean build's, before it is linked
+#define PLAN_CPU_HEADER "thrust_on_cpu.h"
+#define PLAN_NEIGHBOURS "cudalab-neighbours" // a link to the source's folder
+
+// Starts as {0}. Free it even after a failure.
+typedef struct {
+    Strings names, texts; // the files to write
+    Strings argv;
+    Strings included; // local headers, which stay where they are
+    Text key;
+} Plan;
+
+bool plan_build(Plan *plan, const BuildRequest *request, Error *error);
+void plan_free(Plan *plan);
