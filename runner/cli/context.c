@@ -4,15 +4,28 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "classroom/membership.h"
 #include "judge/remote_card.h"
 #include "site/site.h"
+#include "site/trust.h"
 #include "toolchain/cache.h"
 #include "ui/console.h"
 
+// A course that the learner did not name must be out of other learners' reach.
+static Course *open_course(const char *given, Error *error) {
+    if (!given) given = getenv("CUDALAB_COURSE");
+    if (given && *given) return course_open(given, error);
+    AUTO_FREE char *root = workspace_locate(), *of_class = membership_course(root);
+    if (!of_class) return site_check_course(error) ? course_open(site_get()->course, error) : NULL;
+    if (trust_owners_tree(of_class, error)) return course_open(of_class, error);
+    error_set(error, "your class's course cannot be used: %s. `cudalab class leave` goes on without it.",
+              error->message);
+    return NULL;
+}
+
 bool context_open_course(Context *context) {
-    const char *given = context->options.given[OPTION_COURSE];
-    if (!context->course && (given || site_check_course(&context->error)))
-        context->course = course_open(given ? given : site_get()->course, &context->error);
+    if (!context->course)
+        context->course = open_course(context->options.given[OPTION_COURSE], &context->error);
     return context->course != NULL;
 }
 
@@ -52,19 +65,25 @@ void context_free(Context *context) {
     error_clear(&context->error);
 }
 
+char *context_obstacle(Context *context, const Exercise *loaded) {
+    if (!loaded->needs_gpu && !json_array_size(loaded->libraries)) return NULL;
+    if (context_open_lab(context))
+        return (loaded->needs_gpu ? lab_exercise_obstacle : lab_missing_library)(&context->lab, loaded);
+    char *obstacle = alloc_string(context->error.message);
+    error_clear(&context->error);
+    return obstacle;
+}
+
 // A lesson that is broken, or that this machine cannot run, must not bar the way to the rest.
 static bool can_be_done(Context *context, Exercise *exercise) {
     Error error = {0};
-    bool loaded = exercise_load(exercise, &error);
+    bool loaded = exercise_load(exercise, &error) && course_has_files(exercise, false, &error);
     if (!loaded)
         strings_adopt(&context->workspace.notices,
                       alloc_format("Passing over '%s': %s", exercise->id, error.message));
     error_clear(&error);
-    if (!loaded || !exercise->needs_gpu) return loaded;
-    bool has_lab = context_open_lab(context);
-    error_clear(&context->error);
-    AUTO_FREE char *obstacle = has_lab ? lab_exercise_obstacle(&context->lab, exercise) : NULL;
-    return has_lab && !obstacle;
+    AUTO_FREE char *obstacle = loaded ? context_obstacle(context, exercise) : NULL;
+    return loaded && !obstacle;
 }
 
 Exercise *context_first_open(Context *context) {

@@ -26,6 +26,8 @@ void context_free(Context *context);
 
 // The exercise named by the first argument, else the one in hand; loaded. NULL sets the error.
 Exercise *context_exercise(Context *context);
+// Why this machine cannot check it, for the caller to free; NULL if it can. Opens the lab only if it must.
+char *context_obstacle(Context *context, const Exercise *loaded);
 // The first that is neither solved nor skipped; NULL if there is none.
 Exercise *context_first_open(Context *context);
 // Makes sure that the learner has a copy, and returns its path for the caller to free; or NULL.

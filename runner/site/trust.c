@@ -120,3 +120,11 @@ static bool examine_contents(const char *path, const Strings *instructors, Error
 bool trust_tree(const char *path, const Strings *instructors, Error *error) {
     return trust_path(path, instructors, error) && examine_contents(path, instructors, error);
 }
+
+bool trust_owners_tree(const char *path, Error *error) {
+    struct stat status;
+    if (stat(path, &status) != 0) return error_errno(error, "cannot read %s", path);
+    AUTO_STRINGS Strings owner = {0};
+    strings_adopt(&owner, account_name(status.st_uid));
+    return trust_tree(path, &owner, error);
+}

@@ -12,3 +12,5 @@ bool trust_path(const char *path, const Strings *instructors, Error *error);
 bool trust_private_path(const char *path, Error *error);
 // The same as trust_path, for a folder and all that is in it.
 bool trust_tree(const char *path, const Strings *instructors, Error *error);
+// The same, with the folder's owner as the instructor.
+bool trust_owners_tree(const char *path, Error *error);
