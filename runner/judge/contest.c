@@ -5,6 +5,7 @@
 #include "base/fields.h"
 #include "judge/spot_check.h"
 #include "judge/trial.h"
+#include "worker/hush.h"
 
 enum {
     WARM_UP_ROUNDS = 2,
@@ -222,15 +223,23 @@ static bool stage_side(Side *side) {
     return session_stage(side->session, &side->contest->exercise->signature, side->heat->timed, &side->error);
 }
 
+static bool run_rounds(Contest *contest, Heat *heat, int rounds, Error *error) {
+    double began = clock_seconds();
+    for (int round = -WARM_UP_ROUNDS; round < rounds; round++) {
+        if (!run_round(contest, heat, round, error)) return false;
+        if (contest->outcome.status != STATUS_PASSED ||
+            makes_way(contest, round + 1, clock_seconds() - began))
+            break;
+    }
+    return true;
+}
+
 bool contest_run_heat(Contest *contest, Heat *heat, bool is_main, Error *error) {
     if (!on_both_sides(contest, stage_side, heat, error)) return false;
-    double began = clock_seconds();
-    for (int round = -WARM_UP_ROUNDS; round < (is_main ? ROUNDS : SWEEP_ROUNDS); round++) {
-        if (!run_round(contest, heat, round, error)) return false;
-        if (contest->outcome.status != STATUS_PASSED) return true;
-        if (makes_way(contest, round + 1, clock_seconds() - began)) break;
-    }
-    return measure_migration(contest, heat, error);
+    TicketFile hush = hush_begin();
+    bool ok = run_rounds(contest, heat, is_main ? ROUNDS : SWEEP_ROUNDS, error);
+    hush_end(&hush);
+    return ok && (contest->outcome.status != STATUS_PASSED || measure_migration(contest, heat, error));
 }
 
 static bool time_baseline_on_cpu(Contest *contest, Heat *heat, size_t index, Error *error) {

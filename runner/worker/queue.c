@@ -199,7 +199,7 @@ bool turn_confirm(Turn *turn) {
 void turn_guard(Turn *turn, pid_t pid) {
     _Atomic pid_t *guarded = turn->file.ticket->guarded;
     size_t slot = 0;
-    while (slot + 1 < TICKET_MOST_GUARDED && guarded[slot]) slot++;
+    while (slot + 1 < TICKET_MOST_GUARDED && guarded[slot] && guarded[slot] != pid) slot++;
     guarded[slot] = pid;
     if (!turn->watchdog) turn->watchdog = watchdog_start(&turn->file);
 }

@@ -1,0 +1,12 @@
+// A short time is mostly the CPU's work of launching and waiting, which busy cores slow down. So while one
+// is being measured, the compilers that cudalab runs for any account stand still.
+#pragma once
+
+#include "worker/ticket.h"
+
+// It lasts half a second at most. Without a folder to say so in, there is simply no hush.
+TicketFile hush_begin(void);
+void hush_end(TicketFile *hush);
+
+// A Command's `watch`, for a compiler. The context is a double that starts as 0.
+void hush_obey(void *exempt_until, pid_t pid);
