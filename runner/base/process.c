@@ -150,8 +150,8 @@ typedef struct {
 
 // Children belong to the thread that started them. Memory is read from every thread too, because the first
 // one shows none once it has ended.
-static Footprint visit(pid_t pid, Family *family) {
-    Footprint own = {0};
+static Holdings visit(pid_t pid, Family *family) {
+    Holdings own = {0};
     AUTO_FREE char *path = alloc_format("/proc/%d/task", pid);
     DIR *threads = opendir(path);
     for (const struct dirent *thread; threads && (thread = readdir(threads));) {
@@ -178,11 +178,11 @@ size_t process_children(pid_t pid, pid_t **children) {
     return family.count;
 }
 
-Footprint process_footprint(pid_t pid) {
+Holdings process_holdings(pid_t pid) {
     Family family = {0};
-    Footprint total = visit(pid, &family);
+    Holdings total = visit(pid, &family);
     for (size_t i = 0; i < family.count && total.threads < MOST_MEASURED; i++) {
-        Footprint more = visit(family.items[i], &family);
+        Holdings more = visit(family.items[i], &family);
         total.bytes += more.bytes;
         total.threads += more.threads;
     }
@@ -191,7 +191,7 @@ Footprint process_footprint(pid_t pid) {
 }
 
 size_t process_resident_bytes(const Process *process) {
-    return process_footprint(process->pid).bytes;
+    return process_holdings(process->pid).bytes;
 }
 
 // Bubblewrap's child is the namespace's first process, and that one's first child is the command.

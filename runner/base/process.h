@@ -35,9 +35,9 @@ void process_confine(Wrapper wrapper, const void *context);
 // What a process and all its descendants hold. Mapped files and device memory are not counted.
 typedef struct {
     size_t bytes, threads;
-} Footprint;
+} Holdings;
 
-Footprint process_footprint(pid_t pid);
+Holdings process_holdings(pid_t pid);
 size_t process_resident_bytes(const Process *process);
 size_t process_children(pid_t pid, pid_t **children); // the caller frees the array
 

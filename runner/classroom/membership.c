@@ -135,7 +135,9 @@ static void note_failure(json_t *entry, const Report *report) {
 static void note_attempt(json_t *entry, const Standing *standing, const Report *report) {
     count(entry, "attempts");
     json_object_set_new(entry, "status", json_string(status_name(report->status)));
-    json_object_set_new(entry, "at", json_integer(time(NULL)));
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    json_object_set_new(entry, "at", json_real((double)now.tv_sec + (double)now.tv_nsec * 1e-9));
     json_object_set_new(entry, "hints", json_integer((json_int_t)standing->hints_shown));
     json_object_set_new(entry, "solved", json_boolean(standing->done || report->status == STATUS_PASSED));
     if (report->status == STATUS_NOT_VERIFIED) return; // neither the learner's failure nor their success
@@ -219,8 +221,10 @@ bool membership_join(Workspace *workspace, const Classroom *classroom, const cha
     return ok;
 }
 
-bool membership_leave(Workspace *workspace, Error *error) {
+bool membership_leave(const Workspace *workspace, bool *was_member, Error *error) {
     AUTO_FREE char *path = membership_path(workspace->root, "membership.json");
+    *was_member = file_exists(path);
+    if (!*was_member) return true;
     int lock = lock_membership(workspace, error);
     bool ok = lock >= 0 && (unlink(path) == 0 || error_errno(error, "cannot remove %s", path));
     if (lock >= 0) close(lock);

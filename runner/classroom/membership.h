@@ -22,4 +22,4 @@ bool membership_open_class(const json_t *membership, Classroom *classroom, Error
 
 // `name` may be NULL. Joining the same class again keeps the attempts so far.
 bool membership_join(Workspace *workspace, const Classroom *classroom, const char *name, Error *error);
-bool membership_leave(Workspace *workspace, Error *error);
+bool membership_leave(const Workspace *workspace, bool *was_member, Error *error);

@@ -1,31 +1,151 @@
+// Making, joining and leaving a class.
+#include "cli/class.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/fields.h"
+#include "base/file.h"
+#include "classroom/membership.h"
 #include "cli/commands.h"
+#include "site/site.h"
+#include "site/trust.h"
+#include "ui/console.h"
 
-Exit command_submit(Context *context) {
-    error_set(&context->error, "this command is not written yet");
-    return EXIT_FAULT;
+bool class_open(Context *context, const char *given, Classroom *classroom) {
+    *classroom = (Classroom){0};
+    if (given) return classroom_open(classroom, given, &context->error);
+    AUTO_FREE char *root = workspace_locate();
+    json_auto_t *membership = NULL;
+    if (!membership_read(&(Workspace){.root = root}, &membership, &context->error)) return false;
+    if (membership) return membership_open_class(membership, classroom, &context->error);
+    if (site_get()->class_folder) return classroom_open(classroom, site_get()->class_folder, &context->error);
+    return error_usage(&context->error,
+                       "which class? Name its folder, or join it first with `cudalab class join DIR`.");
 }
 
-Exit command_class_join(Context *context) {
-    error_set(&context->error, "this command is not written yet");
-    return EXIT_FAULT;
+bool class_open_course(Context *context, const Classroom *classroom) {
+    const char *given = context->options.given[OPTION_COURSE];
+    context->course = course_open(given ? given : classroom->course, &context->error);
+    return context->course != NULL;
 }
 
-Exit command_class_leave(Context *context) {
-    error_set(&context->error, "this command is not written yet");
-    return EXIT_FAULT;
+bool class_follow_track(Context *context, const char *usual) {
+    const char *track = context->options.given[OPTION_TRACK] ? context->options.given[OPTION_TRACK] : usual;
+    return !track || strcmp(track, "all") == 0 ||
+           course_follow_track(context->course, track, &context->error);
+}
+
+bool class_check_name(Context *context) {
+    const char *name = context->options.given[OPTION_NAME];
+    return !name || classroom_name_is_sound(name) ||
+           error_usage(&context->error, "--name takes 1 to %d characters of UTF-8 text, on one line",
+                       CLASSROOM_NAME_LIMIT);
+}
+
+static void warn_of_course(const char *course, Strings *warnings) {
+    Error distrust = {0};
+    if (!classroom_is_reachable(course))
+        strings_adopt(warnings,
+                      alloc_format("Other accounts may be unable to read the course in %s.", course));
+    if (!trust_path(course, NULL, &distrust))
+        strings_adopt(warnings, alloc_format("Learners will load the course, but %s", distrust.message));
+    error_clear(&distrust);
 }
 
 Exit command_class_new(Context *context) {
-    error_set(&context->error, "this command is not written yet");
-    return EXIT_FAULT;
+    const char *const *given = context->options.given;
+    const char *chosen = given[OPTION_COURSE] ? given[OPTION_COURSE] : site_get()->course;
+    if (!class_check_name(context) || !(context->course = course_open(chosen, &context->error)) ||
+        !class_follow_track(context, NULL))
+        return EXIT_FAULT;
+    AUTO_FREE char *course = context->course->built_in ? realpath(chosen, NULL) : NULL;
+    const char *title = given[OPTION_NAME] ? given[OPTION_NAME] : context->course->title;
+    AUTO_FREE char *path = path_absolute(context->arguments[0]);
+    AUTO_STRINGS Strings warnings = {0};
+    if (!classroom_create(path, title, course, given[OPTION_TRACK], &warnings, &context->error))
+        return EXIT_FAULT;
+    if (course) warn_of_course(course, &warnings);
+    Page page = console_page(stdout);
+    Line line = {0};
+    line_format(&line, STYLE_GOOD, "Made the class \"%s\".", title);
+    page_wrap(&page, &line, 0);
+    page_path(&page, "Learners join with:  cudalab class join ", path);
+    page_path(&page, "You watch with:      cudalab class status ", path);
+    page_path(&page, "and grade with:      cudalab class grade ", path);
+    if (warnings.count) page_blank(&page);
+    for (size_t i = 0; i < warnings.count; i++) page_say(&page, 0, STYLE_WARNING, "%s", warnings.items[i]);
+    console_print(stdout, &page);
+    return EXIT_PASSED;
 }
 
-Exit command_class_status(Context *context) {
-    error_set(&context->error, "this command is not written yet");
-    return EXIT_FAULT;
+static void print_what_is_sent(Page *page, const Classroom *classroom) {
+    AUTO_FREE char *instructor = classroom_account_name(classroom->instructor);
+    page_say(
+        page, 0, STYLE_PLAIN,
+        "From now on, a summary of each check in this workspace is sent to the instructor (%s). It holds:",
+        instructor);
+    page_say(page, 2, STYLE_PLAIN,
+             "- the exercise, the time, the verdict, and how many hints you have opened;");
+    page_say(
+        page, 2, STYLE_PLAIN,
+        "- the kind of the first finding, and the first line of its message, which may quote your code.");
+    page_say(page, 0, STYLE_PLAIN,
+             "The list of exercises that you have already solved has been sent too. Your files are sent only "
+             "when you run `cudalab submit`. `cudalab class leave` stops the summaries.");
 }
 
-Exit command_class_grade(Context *context) {
-    error_set(&context->error, "this command is not written yet");
-    return EXIT_FAULT;
+static void print_welcome(const Context *context, const Classroom *classroom) {
+    const char *name = context->options.given[OPTION_NAME];
+    AUTO_FREE char *login = classroom_account_name(geteuid());
+    Page page = console_page(stdout);
+    Line line = {0};
+    line_format(&line, STYLE_GOOD, "You have joined \"%s\" as %s%s.", classroom->title, name ? name : login,
+                name ? " (unauthenticated)" : "");
+    page_wrap(&page, &line, 0);
+    if (classroom->course) page_path(&page, "This workspace now follows the course in ", classroom->course);
+    if (classroom->track)
+        page_say(&page, 0, STYLE_PLAIN, "The class follows the track `%s`.", classroom->track);
+    page_blank(&page);
+    print_what_is_sent(&page, classroom);
+    page_blank(&page);
+    if (name || geteuid() == classroom->instructor)
+        page_say(
+            &page, 0, STYLE_WARNING,
+            "Anyone who uses this login can read your work and use your name. If it is shared, each of you "
+            "needs a `--name` and a workspace of their own: set CUDALAB_WORKSPACE.");
+    else if (classroom_is_reachable(context->workspace.root))
+        page_path(&page,
+                  "Classmates cannot read what you send, but they can read your workspace. To close it:  "
+                  "chmod 700 ",
+                  context->workspace.root);
+    else
+        page_say(&page, 0, STYLE_PLAIN, "Classmates cannot read what you send.");
+    console_print(stdout, &page);
+}
+
+Exit command_class_join(Context *context) {
+    Classroom classroom = {0};
+    Workspace *workspace = &context->workspace;
+    bool ok = class_check_name(context) &&
+              class_open(context, context->argument_count ? context->arguments[0] : NULL, &classroom) &&
+              class_open_course(context, &classroom) && context_open_workspace(context) &&
+              membership_join(workspace, &classroom, context->options.given[OPTION_NAME], &context->error) &&
+              (!classroom.track || progress_set(workspace, "track", classroom.track, &context->error));
+    if (ok) print_welcome(context, &classroom);
+    classroom_free(&classroom);
+    return ok ? EXIT_PASSED : EXIT_FAULT;
+}
+
+// It needs neither the class's folder nor its course, which may both be gone.
+Exit command_class_leave(Context *context) {
+    AUTO_FREE char *root = workspace_locate();
+    bool was_member;
+    if (!membership_leave(&(Workspace){.root = root}, &was_member, &context->error)) return EXIT_FAULT;
+    Page page = console_page(stdout);
+    page_say(&page, 0, STYLE_PLAIN,
+             was_member ? "You have left the class, and nothing more is sent. It keeps what it already has."
+                        : "This workspace is in no class, so nothing is being sent.");
+    console_print(stdout, &page);
+    return EXIT_PASSED;
 }

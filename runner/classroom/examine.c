@@ -1,0 +1,197 @@
+#include "classroom/examine.h"
+
+#include <linux/keyctl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/fields.h"
+#include "base/file.h"
+#include "base/utf8.h"
+#include "judge/attempt.h"
+#include "worker/worker.h"
+
+static const double WATCH_SECONDS = 0.02;
+static const size_t COMPILER_BYTES = (size_t)4 << 30;
+enum { MOST_FINDINGS = 5, TEXT_LIMIT = 2000 };
+
+// What the compiler, the driver and the queue for the card go by. Nothing else reaches submitted code.
+static bool is_passed_on(const char *entry) {
+    static const char *const KEPT[] = {
+        "PATH=", "LD_LIBRARY_PATH=",   "CPATH=",        "CUDA_VISIBLE_DEVICES=",
+        "NVCC_", "CUDA_DEVICE_ORDER=", "ASAN_OPTIONS=", "CUDALAB_QUEUE"};
+    for (size_t i = 0; i < COUNT_OF(KEPT); i++)
+        if (string_starts_with(entry, KEPT[i])) return true;
+    return false;
+}
+
+static void shed_environment(void) {
+    AUTO_STRINGS Strings entries = {0};
+    strings_add_all(&entries, (const char *const *)environ);
+    for (size_t i = 0; i < entries.count; i++) {
+        if (is_passed_on(entries.items[i])) continue;
+        entries.items[i][strcspn(entries.items[i], "=")] = '\0';
+        unsetenv(entries.items[i]);
+    }
+}
+
+// Open files and keys, such as Kerberos tickets, are inherited straight through a sandbox.
+static void shed_inheritance(void) {
+    shed_environment();
+    close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
+    syscall(SYS_keyctl, KEYCTL_JOIN_SESSION_KEYRING, NULL);
+    Error optional = {0}; // if memory runs out before the warden looks, the kernel should pick on this job
+    file_write("/proc/self/oom_score_adj", "500", 3, &optional);
+    error_clear(&optional);
+}
+
+static size_t memory_limit(void) {
+    size_t for_workers = worker_memory_limit() + worker_memory_limit() / 8; // their own limit speaks first
+    return for_workers > COMPILER_BYTES ? for_workers : COMPILER_BYTES;
+}
+
+// Watches every child, with its descendants, for as long as the job lasts. It stops a greedy one and
+// leaves the reason in *argument.
+static void keep_watch(void *argument) {
+    char **breach = argument;
+    while (task_poll(NULL, 0, clock_seconds() + WATCH_SECONDS) != POLL_CANCELLED) {
+        AUTO_FREE pid_t *children = NULL;
+        for (size_t i = process_children(getpid(), &children); i--;) {
+            Holdings held = process_holdings(children[i]);
+            bool swarms = held.threads > sandbox_thread_limit();
+            if (!swarms && held.bytes <= memory_limit()) continue;
+            kill(-children[i], SIGKILL);
+            kill(children[i], SIGKILL);
+            if (*breach) continue;
+            *breach =
+                swarms
+                    ? alloc_format("It started more than %zu processes or threads, and was stopped.",
+                                   sandbox_thread_limit())
+                    : alloc_format("It took more than %zu MB of memory to compile or run, and was stopped.",
+                                   memory_limit() >> 20);
+        }
+    }
+}
+
+static json_t *brief_json(const char *text) {
+    AUTO_FREE char *brief = text ? alloc_format("%.*s", TEXT_LIMIT, text) : NULL;
+    return utf8_json(brief);
+}
+
+static json_t *list_json(const Strings *strings) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < strings->count; i++) json_array_append_new(list, brief_json(strings->items[i]));
+    return list;
+}
+
+static json_t *verdict_from(const Report *report, bool hidden) {
+    json_t *findings = json_array();
+    for (size_t i = 0; i < report->findings.count && i < MOST_FINDINGS; i++) {
+        const Finding *finding = &report->findings.items[i];
+        json_array_append_new(findings,
+                              json_pack("{sssisoso}", "kind", finding_kind_name(finding->kind), "line",
+                                        finding->place_count ? finding->places[0].line : 0, "message",
+                                        brief_json(finding->message), "advice", brief_json(finding->advice)));
+    }
+    return json_pack("{sssosososbsososo}", "status", status_name(report->status), "seed",
+                     report->backends.count ? json_integer((json_int_t)report->seed) : json_null(),
+                     "backends", list_json(&report->backends), "case", brief_json(report->failed_case),
+                     "hidden", hidden && report->status != STATUS_PASSED, "findings", findings, "notes",
+                     list_json(&report->notes), "stdout", brief_json(report->output ? report->output : ""));
+}
+
+json_t *verdict_without_check(const char *status, const char *reason) {
+    Report report = {0};
+    report_note(&report, "%s", reason);
+    json_t *verdict = verdict_from(&report, false);
+    json_object_set_new(verdict, "status", json_string(status));
+    report_free(&report);
+    return verdict;
+}
+
+bool verdict_is(const json_t *verdict, Status status) {
+    return field_is(verdict, "status", status_name(status));
+}
+
+bool verdict_is_doubtful(const json_t *verdict) {
+    const json_t *first = json_array_get(json_object_get(verdict, "findings"), 0);
+    return verdict_is(verdict, STATUS_NOT_VERIFIED) || verdict_is(verdict, STATUS_TIMEOUT) ||
+           field_is(first, "kind", finding_kind_name(FINDING_CRASH)) ||
+           field_is(first, "kind", finding_kind_name(FINDING_LAUNCH));
+}
+
+static bool use_hidden_cases(Exercise *exercise, const char *path, Error *error) {
+    json_t *request = json_pack("{soso}", "path", json_string_nocheck(path), "exercise",
+                                json_string_nocheck(exercise->definition_path));
+    json_auto_t *reply = script_call(exercise->script, "replace_cases", request, error);
+    exercise->case_count = field_integer(reply, "case_count");
+    return reply != NULL;
+}
+
+// The hidden cases have a run of their own, so that nothing about them is in what the lesson's cases report.
+static bool check(const Examination *examination, const Submission *submission, Report *report, bool *hidden,
+                  Error *error) {
+    Exercise *exercise = examination->exercise;
+    if (attempt_is_blank(submission, exercise, report)) return true;
+    if (!attempt_check(submission, exercise, report, error)) return false;
+    if (report->status == STATUS_COMPILE_ERROR &&
+        string_starts_with(report->findings.items[0].message, "bwrap:"))
+        return error_set(error, "%s", report->findings.items[0].message);
+    if (report->status != STATUS_PASSED || !examination->hidden) return true;
+    report_free(report);
+    *hidden = true;
+    return use_hidden_cases(exercise, examination->hidden, error) &&
+           attempt_check(submission, exercise, report, error);
+}
+
+static bool watch_check(const Examination *examination, const char *path, Report *report, bool *hidden,
+                        Error *error) {
+    Submission submission = examination->submission;
+    submission.path = path;
+    char *breach = NULL;
+    Task *warden = task_start(keep_watch, &breach);
+    bool ok = check(examination, &submission, report, hidden, error);
+    task_cancel(warden);
+    task_join(warden);
+    process_kill_strays();
+    if (!breach) return ok;
+    report_free(report);
+    *report = (Report){.status = STATUS_FAILED};
+    finding_list_add(&report->findings, FINDING_CRASH, breach, NULL);
+    return true;
+}
+
+json_t *examine(const Examination *examination) {
+    AUTO_FREE char *scratch = path_join(examination->folder, "scratch"),
+                   *cache = path_join(examination->folder, "cache");
+    AUTO_FREE char *path = alloc_format("%s/%s.cu", scratch, examination->exercise->id);
+    shed_inheritance();
+    setenv("TMPDIR", scratch, true);
+    setenv("XDG_CACHE_HOME", cache, true);
+    if (examination->sandbox) sandbox_enter(examination->sandbox, scratch, cache);
+    Report report = {0};
+    Error error = {0};
+    bool hidden = false;
+    bool ok = file_make_folders(scratch, &error) && file_make_folders(cache, &error) &&
+              watch_check(examination, path, &report, &hidden, &error);
+    json_t *verdict = task_caught_signal() ? NULL
+                      : ok                 ? verdict_from(&report, hidden)
+                           : verdict_without_check(status_name(STATUS_NOT_VERIFIED), error.message);
+    report_free(&report);
+    error_clear(&error);
+    return verdict;
+}
+
+char *verdict_detail(const json_t *verdict) {
+    const json_t *first = json_array_get(json_object_get(verdict, "findings"), 0),
+                 *notes = json_object_get(verdict, "notes");
+    Text text = {0};
+    if (field_string(verdict, "case"))
+        text_format(&text, "With %s%s: ", field_flag(verdict, "hidden") ? "the hidden case " : "",
+                    field_string(verdict, "case"));
+    if (field_string(first, "message")) text_add(&text, field_string(first, "message"));
+    for (size_t i = 0; !first && i < json_array_size(notes); i++)
+        text_format(&text, "%s%s", i ? " " : "", json_string_value(json_array_get(notes, i)));
+    return text_take(&text);
+}

@@ -1,0 +1,300 @@
+#include "classroom/grading.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/random.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "base/fields.h"
+#include "base/file.h"
+#include "base/pool.h"
+#include "base/utf8.h"
+#include "toolchain/cache.h"
+
+enum { SEEDS = 1000000000 };
+
+// One job: a distinct source for an exercise.
+typedef struct {
+    size_t exercise;
+    const char *source;
+    char *key;
+    json_t *verdict; // NULL until it has one
+    bool resumed;
+} Piece;
+
+typedef struct {
+    char *hidden;   // the file's path; NULL if there is none
+    char *solution; // its text
+    Text key;       // all but the source
+    char *fault;    // why nobody can be marked on it; NULL if they can
+} Paper;
+
+typedef struct {
+    const GradingPlan *plan;
+    char *store; // the folder of saved verdicts
+    Paper *papers;
+    Piece *jobs;
+    size_t job_count;
+    size_t *round; // the jobs of the pool that is running
+    bool last_chance;
+} Grader;
+
+static bool add_file_to_key(Text *key, const char *path, Error *error) {
+    AUTO_FREE char *text = file_read_text(path, error);
+    cache_key_add(key, text);
+    return text != NULL;
+}
+
+static void prepare_paper(const GradingPlan *plan, Exercise *exercise, Paper *paper) {
+    const Submission *settings = &plan->settings;
+    AUTO_FREE char *hidden = plan->hidden ? alloc_format("%s/%s.lua", plan->hidden, exercise->id) : NULL;
+    paper->hidden = hidden && file_exists(hidden) ? alloc_string(hidden) : NULL;
+    text_format(&paper->key, "%s %s %s %d %g %d %" PRId64 "\n", CUDALAB_VERSION, exercise->key,
+                settings->lab->toolkit.release, settings->backend, settings->seconds, plan->sandbox != NULL,
+                plan->fixed_seed ? (int64_t)settings->seed : -1);
+    cache_key_add(&paper->key, settings->lab->gpu.name);
+    Error error = {0};
+    if (exercise_load(exercise, &error) && add_file_to_key(&paper->key, exercise->definition_path, &error) &&
+        (!paper->hidden || add_file_to_key(&paper->key, paper->hidden, &error)))
+        paper->solution = file_read_text(exercise->solution_path, &error);
+    paper->fault = alloc_string(error.message);
+    error_clear(&error);
+}
+
+static Piece *find_job(Grader *grader, size_t exercise, const char *source) {
+    for (Piece *job = grader->jobs; job < grader->jobs + grader->job_count; job++)
+        if (job->exercise == exercise && strcmp(job->source, source) == 0) return job;
+    AUTO_TEXT Text key = {0};
+    text_append(&key, grader->papers[exercise].key.data, grader->papers[exercise].key.length);
+    cache_key_add(&key, source);
+    XXH128_hash_t hash = XXH3_128bits(key.data, key.length);
+    Piece *job = ARRAY_PUSH(grader->jobs, grader->job_count);
+    *job = (Piece){exercise, source, .key = alloc_format("%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64)};
+    return job;
+}
+
+static char *saved_path(const Grader *grader, const Piece *job) {
+    return alloc_format("%s/%s.json", grader->store, job->key);
+}
+
+// The hash is not made to withstand a forger, so the source is saved with its verdict and compared.
+static bool recall(const Grader *grader, Piece *job, Error *error) {
+    AUTO_FREE char *path = saved_path(grader, job);
+    json_auto_t *saved = json_load_file(path, 0, NULL), *source = utf8_json(job->source);
+    if (field_integer(saved, "version") > CLASSROOM_FORMAT) return classroom_read_json(path, error) != NULL;
+    json_t *verdict = json_object_get(saved, "verdict");
+    job->resumed = !grader->plan->afresh && field_string(verdict, "status") &&
+                   json_equal(json_object_get(saved, "source"), source);
+    if (job->resumed)
+        job->verdict = json_incref(verdict);
+    else
+        unlink(path);
+    return true;
+}
+
+// If it cannot be saved the verdict still stands, and a later run checks again.
+static void save(const Grader *grader, const Piece *job, json_t *verdict) {
+    AUTO_FREE char *path = saved_path(grader, job);
+    json_auto_t *saved = json_pack("{sisosO}", "version", CLASSROOM_FORMAT, "source", utf8_json(job->source),
+                                   "verdict", verdict);
+    Error ignored = {0};
+    classroom_write_json(path, saved, &ignored);
+    error_clear(&ignored);
+}
+
+static bool is_solution(const Grader *grader, const Piece *job) {
+    const char *solution = grader->papers[job->exercise].solution;
+    return solution && strcmp(job->source, solution) == 0;
+}
+
+static bool is_final(const Grader *grader, const Piece *job, const json_t *verdict) {
+    if (is_solution(grader, job)) return verdict_is(verdict, STATUS_PASSED);
+    return grader->last_chance ? !verdict_is(verdict, STATUS_NOT_VERIFIED) : !verdict_is_doubtful(verdict);
+}
+
+static char *job_folder(const Grader *grader, const Piece *job) {
+    return alloc_format("%s/%td", grader->plan->scratch, job - grader->jobs);
+}
+
+static int do_job(void *context, size_t index, Text *output) {
+    const Grader *grader = context;
+    const GradingPlan *plan = grader->plan;
+    const Piece *job = &grader->jobs[grader->round[index]];
+    AUTO_FREE char *folder = job_folder(grader, job);
+    Examination examination = {plan->settings, plan->exercises[job->exercise],
+                               grader->papers[job->exercise].hidden, folder, plan->sandbox};
+    examination.submission.source = job->source;
+    uint64_t noise;
+    if (!plan->fixed_seed && getrandom(&noise, sizeof noise, 0) == sizeof noise)
+        examination.submission.seed = noise % SEEDS;
+    json_auto_t *verdict = examine(&examination);
+    if (!verdict) return 1;
+    if (is_final(grader, job, verdict)) save(grader, job, verdict);
+    if (is_final(grader, job, verdict) || grader->last_chance) file_remove_tree(folder);
+    AUTO_FREE char *text = json_dumps(verdict, 0);
+    text_add(output, text);
+    return 0;
+}
+
+static void announce(const Grader *grader) {
+    size_t done = 0;
+    for (size_t i = 0; i < grader->job_count; i++) done += grader->jobs[i].verdict != NULL;
+    if (grader->plan->progress) grader->plan->progress(done, grader->job_count);
+}
+
+static void collect_job(void *context, size_t index, int result, const char *output) {
+    Grader *grader = context;
+    Piece *job = &grader->jobs[grader->round[index]];
+    json_t *verdict = result == 0 ? json_loads(output, 0, NULL) : NULL;
+    if (!verdict)
+        verdict =
+            verdict_without_check(status_name(STATUS_NOT_VERIFIED), "The grader's own process was stopped.");
+    if (grader->last_chance || is_final(grader, job, verdict))
+        job->verdict = verdict;
+    else
+        json_decref(verdict);
+    announce(grader);
+}
+
+static bool run_round(Grader *grader, bool solutions, bool last_chance, Error *error) {
+    AUTO_FREE size_t *round = alloc_zeroed(grader->job_count, sizeof *round);
+    size_t count = 0;
+    for (size_t i = 0; i < grader->job_count; i++) {
+        const Piece *job = &grader->jobs[i];
+        if (!job->verdict && !grader->papers[job->exercise].fault && is_solution(grader, job) == solutions)
+            round[count++] = i;
+    }
+    grader->round = round;
+    grader->last_chance = last_chance;
+    announce(grader);
+    bool ok =
+        pool_run(&(Pool){count, last_chance ? 1 : grader->plan->width, grader, do_job, collect_job}, error);
+    grader->round = NULL;
+    return ok;
+}
+
+// What a crowded machine could have caused is tried again, with nothing else of ours running.
+static bool run_jobs(Grader *grader, bool solutions, Error *error) {
+    return run_round(grader, solutions, false, error) && run_round(grader, solutions, true, error);
+}
+
+static bool has_work_left(const Grader *grader, size_t exercise) {
+    for (size_t i = 0; i < grader->job_count; i++)
+        if (grader->jobs[i].exercise == exercise && !grader->jobs[i].verdict) return true;
+    return false;
+}
+
+// Our own solution goes first, in every run that has work to do. Where it does not pass, the fault is in the
+// machine, the lesson or the hidden cases, and no failure could be laid at a learner's door.
+static bool try_solutions(Grader *grader, Error *error) {
+    for (size_t i = 0; i < grader->plan->exercise_count; i++) {
+        if (grader->papers[i].fault || !has_work_left(grader, i)) continue;
+        Piece *job = find_job(grader, i, grader->papers[i].solution);
+        json_decref(job->verdict);
+        job->verdict = NULL;
+    }
+    if (!run_jobs(grader, true, error)) return false;
+    for (Piece *job = grader->jobs; job < grader->jobs + grader->job_count; job++) {
+        if (!job->verdict || !is_solution(grader, job) || verdict_is(job->verdict, STATUS_PASSED)) continue;
+        AUTO_FREE char *detail = verdict_detail(job->verdict);
+        grader->papers[job->exercise].fault =
+            alloc_format("The course's own solution does not pass here. %s", detail);
+        json_decref(job->verdict);
+        *job = (Piece){job->exercise, job->source, .key = job->key};
+    }
+    return true;
+}
+
+static void list_grades(Grader *grader, Grades *grades) {
+    const GradingPlan *plan = grader->plan;
+    for (size_t row = 0; row < plan->roster->count; row++) {
+        const Learner *learner = &plan->roster->learners[row];
+        for (size_t i = 0; i < plan->exercise_count; i++) {
+            const Work *work = learner_work(learner, plan->exercises[i]->id);
+            *ARRAY_PUSH(grades->items, grades->count) = (Grade){learner, plan->exercises[i], work, NULL};
+            if (work && work->source) find_job(grader, i, work->source);
+        }
+    }
+}
+
+static void give_verdicts(Grader *grader, Grades *grades) {
+    for (size_t i = 0; i < grades->count; i++) {
+        Grade *grade = &grades->items[i];
+        size_t exercise = i % grader->plan->exercise_count;
+        if (!grade->work || !grade->work->source) {
+            grade->verdict =
+                verdict_without_check(GRADE_MISSING, grade->work ? "It was handed in only after it was due."
+                                                                 : "Nothing was handed in.");
+            continue;
+        }
+        const Piece *job = find_job(grader, exercise, grade->work->source);
+        grade->verdict = job->verdict ? json_incref(job->verdict)
+                                      : verdict_without_check(status_name(STATUS_NOT_VERIFIED),
+                                                              grader->papers[exercise].fault);
+        grades->resumed += job->resumed;
+    }
+}
+
+// A verdict that someone else could have put there would be a forged mark.
+static int open_store(const char *store, Error *error) {
+    struct stat status;
+    if ((mkdir(store, 0700) != 0 && errno != EEXIST) || lstat(store, &status) != 0) {
+        error_errno(error, "cannot create the folder %s", store);
+        return -1;
+    }
+    if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid() || status.st_mode & (S_IWGRP | S_IWOTH)) {
+        error_usage(error, "%s is not a folder that only you can write in. Choose another --output.", store);
+        return -1;
+    }
+    AUTO_FREE char *lock = path_join(store, "lock");
+    return file_lock(lock, error);
+}
+
+static void grader_free(Grader *grader) {
+    for (size_t i = 0; i < grader->plan->exercise_count; i++) {
+        free(grader->papers[i].hidden);
+        free(grader->papers[i].solution);
+        free(grader->papers[i].fault);
+        text_free(&grader->papers[i].key);
+    }
+    for (size_t i = 0; i < grader->job_count; i++) {
+        free(grader->jobs[i].key);
+        json_decref(grader->jobs[i].verdict);
+    }
+    free(grader->papers);
+    free(grader->jobs);
+    free(grader->store);
+}
+
+bool grading_run(const GradingPlan *plan, Grades *grades, Error *error) {
+    Grader grader = {plan, path_join(plan->output, ".verdicts"),
+                     .papers = alloc_zeroed(plan->exercise_count, sizeof(Paper))};
+    *grades = (Grades){0};
+    for (size_t i = 0; i < plan->exercise_count; i++)
+        prepare_paper(plan, plan->exercises[i], &grader.papers[i]);
+    list_grades(&grader, grades);
+    int lock = open_store(grader.store, error);
+    bool ok = lock >= 0;
+    for (size_t i = 0; ok && i < grader.job_count; i++) ok = recall(&grader, &grader.jobs[i], error);
+    ok = ok && try_solutions(&grader, error) && run_jobs(&grader, false, error);
+    if (ok) give_verdicts(&grader, grades);
+    if (lock >= 0) close(lock);
+    grader_free(&grader);
+    return ok;
+}
+
+void grades_free(Grades *grades) {
+    for (size_t i = 0; i < grades->count; i++) json_decref(grades->items[i].verdict);
+    free(grades->items);
+    *grades = (Grades){0};
+}
+
+bool grade_is_marked(const Grade *grade) {
+    return !verdict_is(grade->verdict, STATUS_NOT_VERIFIED);
+}
+
+int grade_score(const Grade *grade) {
+    return verdict_is(grade->verdict, STATUS_PASSED);
+}

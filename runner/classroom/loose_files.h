@@ -1,0 +1,8 @@
+// One learner's files in a plain folder, as an autograder is given them.
+#pragma once
+
+#include "classroom/roster.h"
+#include "course/course.h"
+
+// Takes ID.cu from the folder, or else from a folder in it. Free the roster even after a failure.
+bool loose_files_read(Roster *roster, const char *folder, Course *course, Error *error);

@@ -1,0 +1,24 @@
+// Bubblewrap around each process that touches submitted code. The judge itself stays outside.
+#pragma once
+
+#include "toolchain/toolkit.h"
+
+// Starts as {0}.
+typedef struct {
+    Strings opening; // the command line up to a job's own folders
+    Strings closing; // and what follows them
+    Strings devices; // for workers only
+    const char *scratch, *cache;
+} Sandbox;
+
+// The sandbox shows the system's programs and libraries, the toolkit and this program. `secrets` are folders
+// to blank out even if they lie among those. It is tried once. Free it even after a failure.
+bool sandbox_open(Sandbox *sandbox, const Toolkit *toolkit, const Strings *secrets, bool with_gpu,
+                  Error *error);
+void sandbox_free(Sandbox *sandbox);
+
+// Confines whatever this process starts from now on. All may read `cache`; compilers may write in `scratch`,
+// which workers do not see. Neither path may hold a symbolic link.
+void sandbox_enter(Sandbox *sandbox, const char *scratch, const char *cache);
+
+size_t sandbox_thread_limit(void);

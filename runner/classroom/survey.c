@@ -1,0 +1,140 @@
+#include "classroom/survey.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "base/fields.h"
+
+static const double MOST_COUNTED = 99999;
+
+// A summary is the learner's word, so its numbers may be anything.
+static size_t bounded(const json_t *entry, const char *name, double most) {
+    return (size_t)fmax(0, fmin(field_number(entry, name), most));
+}
+
+static Square square_from(const json_t *entry, const Work *work, time_t now) {
+    return (Square){
+        .solved = field_flag(entry, "solved"),
+        .attempts = bounded(entry, "attempts", MOST_COUNTED),
+        .failures = bounded(entry, "failures", MOST_COUNTED),
+        .hints = bounded(entry, "hints", MOST_COUNTED),
+        .versions = work ? work->versions : 0,
+        .at = (time_t)bounded(entry, "at", (double)now),
+        .since = (time_t)bounded(entry, "since", (double)now),
+        .status = field_string(entry, "status"),
+        .message = field_string(entry, "message"),
+        .kind = field_string(entry, "kind"),
+    };
+}
+
+Square *survey_square(const Survey *survey, size_t learner, size_t column) {
+    return &survey->squares[learner * survey->column_count + column];
+}
+
+size_t survey_solved(const Survey *survey, size_t learner) {
+    size_t solved = 0;
+    for (size_t i = 0; i < survey->column_count; i++) solved += survey_square(survey, learner, i)->solved;
+    return solved;
+}
+
+size_t survey_latest(const Survey *survey, size_t learner) {
+    size_t latest = survey->column_count;
+    double newest = 0;
+    for (size_t i = 0; i < survey->column_count; i++) {
+        const json_t *attempts = survey->roster.learners[learner].attempts;
+        double at = field_number(json_object_get(attempts, survey->columns[i].exercise->key), "at");
+        if (at <= newest) continue;
+        newest = at;
+        latest = i;
+    }
+    return latest;
+}
+
+static Trouble *find_trouble(Survey *survey, const Exercise *exercise, FindingKind kind) {
+    for (size_t i = 0; i < survey->trouble_count; i++)
+        if (survey->troubles[i].exercise == exercise && survey->troubles[i].kind == kind)
+            return &survey->troubles[i];
+    Trouble *added = ARRAY_PUSH(survey->troubles, survey->trouble_count);
+    *added = (Trouble){exercise, kind};
+    return added;
+}
+
+static void count_troubles(Survey *survey, const Exercise *exercise, const json_t *entry) {
+    json_t *findings = json_object_get(entry, "findings"), *times;
+    const char *name;
+    json_object_foreach(findings, name, times) {
+        FindingKind kind;
+        if (!finding_kind_parse(name, &kind)) continue;
+        Trouble *trouble = find_trouble(survey, exercise, kind);
+        trouble->learners++;
+        trouble->times += bounded(findings, name, MOST_COUNTED);
+        if (!trouble->example && field_is(entry, "kind", name))
+            trouble->example = field_string(entry, "message");
+    }
+}
+
+// Someone who has gone on to another exercise is no longer stuck on this one.
+static void find_whether_stuck(Survey *survey, size_t learner) {
+    size_t column = survey_latest(survey, learner);
+    if (column == survey->column_count) return;
+    Square *square = survey_square(survey, learner, column);
+    bool for_long = square->failures && survey->now - square->since >= (time_t)STUCK_MINUTES * 60;
+    square->stuck = !square->solved && (square->failures >= STUCK_FAILURES || for_long);
+    if (square->stuck) *ARRAY_PUSH(survey->stuck, survey->stuck_count) = (Spot){learner, column};
+}
+
+static void survey_learner(Survey *survey, size_t index) {
+    const Learner *learner = &survey->roster.learners[index];
+    for (size_t i = 0; i < survey->column_count; i++) {
+        Column *column = &survey->columns[i];
+        const json_t *entry = json_object_get(learner->attempts, column->exercise->key);
+        Square *square = survey_square(survey, index, i);
+        *square = square_from(entry, learner_work(learner, column->exercise->id), survey->now);
+        column->solved += square->solved;
+        column->trying += !square->solved && square->attempts;
+        column->handed_in += square->versions > 0;
+        count_troubles(survey, column->exercise, entry);
+    }
+    find_whether_stuck(survey, index);
+}
+
+static int commonest_first(const void *left, const void *right) {
+    const Trouble *a = left, *b = right;
+    if (a->learners != b->learners) return a->learners > b->learners ? -1 : 1;
+    if (a->times != b->times) return a->times > b->times ? -1 : 1;
+    return a->exercise != b->exercise ? (a->exercise < b->exercise ? -1 : 1) : (int)a->kind - (int)b->kind;
+}
+
+static int longest_first(const void *left, const void *right, void *survey) {
+    const Spot *a = left, *b = right;
+    time_t first = survey_square(survey, a->learner, a->column)->since,
+           second = survey_square(survey, b->learner, b->column)->since;
+    return first != second ? (first < second ? -1 : 1) : (a->learner < b->learner ? -1 : 1);
+}
+
+bool survey_take(Survey *survey, const Classroom *classroom, const Course *course, Error *error) {
+    *survey = (Survey){.title = classroom->title};
+    if (!roster_read(&survey->roster, classroom, 0, error)) return false;
+    survey->now = time(NULL);
+    for (size_t i = 0; i < course->count; i++)
+        if (!course->exercises[i].off_track)
+            ARRAY_PUSH(survey->columns, survey->column_count)->exercise = &course->exercises[i];
+    if (!survey->column_count) return error_usage(error, "the class's track has no exercise");
+    survey->squares = alloc_zeroed(survey->roster.count * survey->column_count, sizeof *survey->squares);
+    for (size_t i = 0; i < survey->roster.count; i++) survey_learner(survey, i);
+    if (survey->troubles)
+        qsort(survey->troubles, survey->trouble_count, sizeof *survey->troubles, commonest_first);
+    if (survey->stuck)
+        qsort_r(survey->stuck, survey->stuck_count, sizeof *survey->stuck, longest_first, survey);
+    return true;
+}
+
+void survey_free(Survey *survey) {
+    roster_free(&survey->roster);
+    free(survey->columns);
+    free(survey->squares);
+    free(survey->stuck);
+    free(survey->troubles);
+    *survey = (Survey){0};
+}

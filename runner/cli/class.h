@@ -1,0 +1,15 @@
+// What the commands of a class share.
+#pragma once
+
+#include "classroom/classroom.h"
+#include "cli/context.h"
+
+// The class at `given`; without it, the one that was joined, or else the site file's. Free the classroom
+// even after a failure.
+bool class_open(Context *context, const char *given, Classroom *classroom);
+// The course that the class follows, unless --course names another.
+bool class_open_course(Context *context, const Classroom *classroom);
+// Narrows the course to --track, or else to `usual`, which may be NULL.
+bool class_follow_track(Context *context, const char *usual);
+// Refuses a --name that could not be shown as it is.
+bool class_check_name(Context *context);

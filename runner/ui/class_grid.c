@@ -1,0 +1,158 @@
+#include "ui/class_grid.h"
+
+#include <string.h>
+
+enum { WIDEST_NAME = 16, COUNT_WIDTH = 4 };
+
+typedef struct {
+    const char *mark, *meaning;
+    Style style;
+} Mark;
+
+enum { MARK_SOLVED, MARK_BOTH, MARK_HANDED_IN, MARK_TRYING, MARK_STUCK, MARK_UNTOUCHED };
+
+// Each has a shape of its own, and a stand-in in ASCII, so none depends on its colour.
+static const Mark MARKS[] = {
+    [MARK_SOLVED] = {"✓", "solved", STYLE_GOOD},
+    [MARK_BOTH] = {"●", "and handed in", STYLE_GOOD},
+    [MARK_HANDED_IN] = {"○", "only handed in", STYLE_ACCENT},
+    [MARK_TRYING] = {"x", "trying", STYLE_WARNING},
+    [MARK_STUCK] = {"!", "stuck", STYLE_BAD},
+    [MARK_UNTOUCHED] = {".", NULL, STYLE_QUIET},
+};
+
+static const Mark *mark_of(const Square *square) {
+    if (square->stuck) return &MARKS[MARK_STUCK];
+    if (square->versions) return &MARKS[square->solved ? MARK_BOTH : MARK_HANDED_IN];
+    return &MARKS[square->solved ? MARK_SOLVED : square->attempts ? MARK_TRYING : MARK_UNTOUCHED];
+}
+
+static bool starts_chapter(const Survey *survey, size_t column) {
+    return column == 0 || column == survey->column_count ||
+           survey->columns[column].exercise->chapter != survey->columns[column - 1].exercise->chapter;
+}
+
+typedef struct {
+    size_t chapter, place; // from 1
+} Number;
+
+static Number number_of(const Survey *survey, size_t column) {
+    Number number = {0};
+    for (size_t i = 0; i <= column; i++)
+        number = starts_chapter(survey, i) ? (Number){number.chapter + 1, 1}
+                                           : (Number){number.chapter, number.place + 1};
+    return number;
+}
+
+char *class_grid_number(const Survey *survey, size_t column) {
+    Number number = number_of(survey, column);
+    return alloc_format("%zu.%zu", number.chapter, number.place);
+}
+
+static Line name_of(const Learner *learner) {
+    Line name = {0};
+    line_format(&name, STYLE_PLAIN, "%s%s", learner->name ? "~" : "",
+                learner->name ? learner->name : learner->login);
+    if (line_width(&name) <= WIDEST_NAME) return name;
+    line_crop(&name, WIDEST_NAME - 1);
+    line_add(&name, STYLE_QUIET, "…");
+    return name;
+}
+
+// Where the squares begin.
+static int margin(const Survey *survey) {
+    int widest = (int)strlen("exercise");
+    for (size_t i = 0; i < survey->roster.count; i++) {
+        Line name = name_of(&survey->roster.learners[i]);
+        if (line_width(&name) > widest) widest = line_width(&name);
+        line_free(&name);
+    }
+    return widest + COUNT_WIDTH + 1;
+}
+
+// A short course has room for its ids as headings.
+static bool shows_ids(const Page *page, const Survey *survey) {
+    size_t width = margin(survey);
+    for (size_t i = 0; i < survey->column_count; i++) width += strlen(survey->columns[i].exercise->id) + 1;
+    return width <= (size_t)page->width;
+}
+
+size_t class_grid_end(const Page *page, const Survey *survey, size_t first) {
+    int room = page->width - margin(survey);
+    size_t end = first + 1, whole = 0;
+    for (room -= 2; end <= survey->column_count; end++) {
+        if (starts_chapter(survey, end)) whole = end;
+        room -= end < survey->column_count && starts_chapter(survey, end) ? 2 : 1;
+        if (room < 0) break;
+    }
+    return whole ? whole : end;
+}
+
+// Where each column from `first` to `end` goes.
+static int *lay_out(const Page *page, const Survey *survey, size_t first, size_t end) {
+    int *lefts = alloc_zeroed(end, sizeof *lefts), left = margin(survey);
+    bool wide = shows_ids(page, survey);
+    for (size_t i = first; i < end; i++) {
+        lefts[i] = left += wide || i == first || starts_chapter(survey, i);
+        left += wide ? (int)strlen(survey->columns[i].exercise->id) : 1;
+    }
+    return lefts;
+}
+
+static void draw_headings(Page *page, const Survey *survey, const Window *window, size_t end,
+                          const int *lefts) {
+    Line chapters = {0}, places = {0};
+    bool wide = shows_ids(page, survey);
+    line_add(&chapters, STYLE_QUIET, "chapter");
+    line_add(&places, STYLE_QUIET, "exercise");
+    line_pad(&places, margin(survey) - COUNT_WIDTH + 2);
+    line_add(&places, STYLE_QUIET, "✓");
+    for (size_t i = window->corner.column; i < end; i++) {
+        Number number = number_of(survey, i);
+        Style style = window->cursor && window->cursor->column == i ? STYLE_SELECTED : STYLE_QUIET;
+        if ((i == window->corner.column || number.place == 1) && line_width(&chapters) < lefts[i]) {
+            line_pad(&chapters, lefts[i]);
+            line_format(&chapters, STYLE_HEADING, "%zu", number.chapter);
+        }
+        line_pad(&places, lefts[i]);
+        if (wide)
+            line_add(&places, style, survey->columns[i].exercise->id);
+        else
+            line_format(&places, style, "%zu", number.place % 10);
+    }
+    page_add(page, &chapters);
+    page_add(page, &places);
+}
+
+void class_grid_draw(Page *page, const Survey *survey, const Window *window) {
+    size_t end = class_grid_end(page, survey, window->corner.column);
+    AUTO_FREE int *lefts = lay_out(page, survey, window->corner.column, end);
+    int count_left = margin(survey) - COUNT_WIDTH - 1;
+    draw_headings(page, survey, window, end, lefts);
+    for (size_t row = window->corner.learner;
+         row < survey->roster.count && row - window->corner.learner < window->rows; row++) {
+        bool chosen = window->cursor && window->cursor->learner == row;
+        Line line = name_of(&survey->roster.learners[row]);
+        for (size_t i = 0; chosen && i < line.count; i++) line.cells[i].style = STYLE_SELECTED;
+        line_pad(&line, count_left);
+        line_format(&line, STYLE_PLAIN, "%*zu", COUNT_WIDTH, survey_solved(survey, row));
+        for (size_t i = window->corner.column; i < end; i++) {
+            const Mark *mark = mark_of(survey_square(survey, row, i));
+            line_pad(&line, lefts[i]);
+            line_add(&line, chosen && window->cursor->column == i ? STYLE_SELECTED : mark->style, mark->mark);
+        }
+        page_add(page, &line);
+    }
+}
+
+void class_grid_legend(Page *page, const Survey *survey) {
+    Line line = {0};
+    for (const Mark *mark = MARKS; mark->meaning; mark++) {
+        line_add(&line, mark->style, mark->mark);
+        line_format(&line, STYLE_QUIET, " %s  ", mark->meaning);
+    }
+    bool any_named = false;
+    for (size_t i = 0; i < survey->roster.count; i++) any_named |= survey->roster.learners[i].name != NULL;
+    if (any_named) line_add(&line, STYLE_QUIET, "~ unauthenticated");
+    page_wrap(page, &line, 0);
+}

@@ -1,0 +1,19 @@
+// The grid of `class status`: a row for each learner, and a column for each exercise.
+#pragma once
+
+#include "classroom/survey.h"
+#include "ui/page.h"
+
+// The part of the grid to draw.
+typedef struct {
+    Spot corner; // its first row and column
+    size_t rows;
+    const Spot *cursor; // may be NULL
+} Window;
+
+// The column after the last that fits. Where it can, the grid ends with a chapter.
+size_t class_grid_end(const Page *page, const Survey *survey, size_t first);
+void class_grid_draw(Page *page, const Survey *survey, const Window *window);
+void class_grid_legend(Page *page, const Survey *survey);
+// "6.3" for the third exercise of the sixth chapter, as the grid's headings have it. The caller frees it.
+char *class_grid_number(const Survey *survey, size_t column);

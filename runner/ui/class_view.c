@@ -1,0 +1,266 @@
+#include "ui/class_view.h"
+
+#include <time.h>
+
+#include "ui/screen.h"
+#include "ui/table.h"
+
+enum { PRINTED_TROUBLES = 10, PAGE_STEP = 10, LEAST_ROWS = 3 };
+
+static const char *plural(size_t count) {
+    return count == 1 ? "" : "s";
+}
+
+static void add_cropped(Page *page, Line *line) {
+    if (line_width(line) > page->width) {
+        line_crop(line, page->width - 1);
+        line_add(line, STYLE_QUIET, "…");
+    }
+    page_add(page, line);
+}
+
+static void add_duration(Line *line, time_t seconds) {
+    long long minutes = seconds / 60, hours = minutes / 60;
+    if (hours < 2)
+        line_format(line, STYLE_PLAIN, "%lld min", minutes);
+    else
+        line_format(line, STYLE_PLAIN, hours < 48 ? "%lld h" : "%lld days", hours < 48 ? hours : hours / 24);
+}
+
+static void draw_title(Page *page, const Survey *survey) {
+    char clock[16];
+    strftime(clock, sizeof clock, "%H:%M:%S", localtime_r(&survey->now, &(struct tm){0}));
+    Line line = {0};
+    line_add(&line, STYLE_HEADING, survey->title);
+    line_format(&line, STYLE_PLAIN, "  %zu learner%s, %zu stuck", survey->roster.count,
+                plural(survey->roster.count), survey->stuck_count);
+    line_format(&line, STYLE_QUIET, "  %s", clock);
+    add_cropped(page, &line);
+}
+
+static void add_last_finding(Line *line, const Square *square) {
+    if (square->kind) line_format(line, STYLE_WARNING, "%s", square->kind);
+    if (square->message) line_format(line, STYLE_QUIET, ": %s", square->message);
+}
+
+static void draw_heading(Page *page, const char *heading, size_t shown, size_t count, const char *if_none) {
+    Line line = {0};
+    line_add(&line, STYLE_STRONG, heading);
+    if (!count) line_format(&line, STYLE_PLAIN, ": %s", if_none);
+    if (shown < count) line_format(&line, STYLE_QUIET, " (%zu of %zu)", shown, count);
+    page_add(page, &line);
+}
+
+static void draw_stuck(Page *page, const Survey *survey, size_t most) {
+    draw_heading(page, "Stuck", most, survey->stuck_count, "nobody");
+    for (const Spot *spot = survey->stuck; spot < survey->stuck + survey->stuck_count && most--; spot++) {
+        const Square *square = survey_square(survey, spot->learner, spot->column);
+        AUTO_FREE char *label = learner_label(&survey->roster.learners[spot->learner]);
+        Line line = {0};
+        line_format(&line, STYLE_BAD, "  %s", label);
+        line_format(&line, STYLE_PLAIN, " on %s: %zu failed in ", survey->columns[spot->column].exercise->id,
+                    square->failures);
+        add_duration(&line, survey->now - square->since);
+        line_add(&line, STYLE_PLAIN, square->kind ? ", " : "");
+        add_last_finding(&line, square);
+        add_cropped(page, &line);
+    }
+}
+
+static void draw_troubles(Page *page, const Survey *survey, size_t most) {
+    draw_heading(page, "Commonest findings", most, survey->trouble_count, "none yet");
+    for (const Trouble *at = survey->troubles; at < survey->troubles + survey->trouble_count && most--;
+         at++) {
+        Line line = {0};
+        line_format(&line, STYLE_PLAIN, "  %zu learner%s, %zu time%s: ", at->learners, plural(at->learners),
+                    at->times, plural(at->times));
+        line_add(&line, STYLE_WARNING, finding_kind_name(at->kind));
+        line_format(&line, STYLE_PLAIN, " in %s", at->exercise->id);
+        if (at->example) line_format(&line, STYLE_QUIET, ": %s", at->example);
+        add_cropped(page, &line);
+    }
+}
+
+static bool is_touched(const Column *column) {
+    return column->solved || column->trying || column->handed_in;
+}
+
+static void draw_totals(Page *page, const Survey *survey) {
+    static const char *const HEADINGS[] = {"No.", "Exercise", "Solved", "Trying", "Handed in"};
+    Table table = {.has_heading = true, .right_aligned = 0x1C};
+    table_row(&table);
+    for (size_t i = 0; i < COUNT_OF(HEADINGS); i++) table_text(&table, STYLE_STRONG, "%s", HEADINGS[i]);
+    for (size_t i = 0; i < survey->column_count; i++) {
+        const Column *column = &survey->columns[i];
+        if (!is_touched(column)) continue;
+        AUTO_FREE char *number = class_grid_number(survey, i);
+        table_row(&table);
+        table_text(&table, STYLE_QUIET, "%s", number);
+        table_text(&table, STYLE_PLAIN, "%s", column->exercise->id);
+        table_text(&table, STYLE_PLAIN, "%zu", column->solved);
+        table_text(&table, STYLE_PLAIN, "%zu", column->trying);
+        table_text(&table, STYLE_PLAIN, "%zu", column->handed_in);
+    }
+    table_draw(&table, page, 0);
+}
+
+static void draw_ignored(Page *page, const Survey *survey) {
+    for (size_t i = 0; i < survey->roster.ignored.count; i++) {
+        Line line = {0};
+        line_add(&line, STYLE_WARNING, survey->roster.ignored.items[i]);
+        page_wrap(page, &line, 2);
+    }
+}
+
+// A grid that is too wide goes on underneath, as far as anyone has got.
+static void draw_bands(Page *page, const Survey *survey) {
+    size_t last = survey->column_count - 1;
+    while (last && !is_touched(&survey->columns[last])) last--;
+    for (size_t first = 0; first <= last; first = class_grid_end(page, survey, first)) {
+        page_blank(page);
+        class_grid_draw(page, survey, &(Window){{0, first}, survey->roster.count, NULL});
+    }
+    class_grid_legend(page, survey);
+}
+
+static void draw_invitation(Page *page) {
+    page_say(page, 0, STYLE_PLAIN, "Nobody has joined yet. A learner does so with `cudalab class join DIR`.");
+}
+
+void class_view_once(Page *page, const Survey *survey) {
+    draw_title(page, survey);
+    if (survey->roster.count) {
+        draw_bands(page, survey);
+        page_blank(page);
+        draw_totals(page, survey);
+        page_blank(page);
+        draw_stuck(page, survey, survey->stuck_count);
+        page_blank(page);
+        draw_troubles(page, survey, PRINTED_TROUBLES);
+    } else {
+        draw_invitation(page);
+    }
+    if (survey->roster.ignored.count) page_blank(page);
+    draw_ignored(page, survey);
+}
+
+static void draw_chosen(Page *page, const Survey *survey, Spot spot) {
+    const Column *column = &survey->columns[spot.column];
+    const Square *square = survey_square(survey, spot.learner, spot.column);
+    AUTO_FREE char *number = class_grid_number(survey, spot.column),
+                   *label = learner_label(&survey->roster.learners[spot.learner]);
+    Line line = {0};
+    line_format(&line, STYLE_STRONG, "%s %s", number, column->exercise->id);
+    line_format(&line, STYLE_PLAIN, ": %zu solved, %zu trying, %zu handed in", column->solved, column->trying,
+                column->handed_in);
+    add_cropped(page, &line);
+    line_add(&line, STYLE_STRONG, label);
+    line_format(&line, STYLE_PLAIN, ": %zu check%s, %zu hint%s", square->attempts, plural(square->attempts),
+                square->hints, plural(square->hints));
+    if (square->attempts) {
+        line_format(&line, STYLE_PLAIN, "; %s ", square->status ? square->status : "checked");
+        add_duration(&line, survey->now - square->at);
+        line_add(&line, STYLE_PLAIN, square->kind ? " ago, " : " ago");
+        add_last_finding(&line, square);
+    }
+    add_cropped(page, &line);
+}
+
+static size_t least(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+static size_t busiest_column(const Survey *survey) {
+    AUTO_FREE size_t *present = alloc_zeroed(survey->column_count + 1, sizeof *present);
+    for (size_t i = 0; i < survey->roster.count; i++) present[survey_latest(survey, i)]++;
+    size_t busiest = 0;
+    for (size_t i = 0; i < survey->column_count; i++)
+        if (present[i] > present[busiest]) busiest = i;
+    return busiest;
+}
+
+static void follow_cursor(const Page *page, const Survey *survey, ClassScreen *screen, size_t rows) {
+    Spot *cursor = &screen->cursor, *corner = &screen->corner;
+    if (!screen->placed) cursor->column = busiest_column(survey);
+    cursor->learner = least(cursor->learner, survey->roster.count - 1);
+    corner->learner = least(least(corner->learner, cursor->learner), survey->roster.count - rows);
+    if (cursor->learner >= corner->learner + rows) corner->learner = cursor->learner + 1 - rows;
+    corner->column = 0;
+    for (size_t end; (end = class_grid_end(page, survey, corner->column)) <= cursor->column;)
+        corner->column = end;
+}
+
+static void draw_lists(Page *page, const Survey *survey, size_t lines) {
+    size_t entries = lines > 2 ? lines - 2 : 0;
+    size_t stuck = least(survey->stuck_count, entries - least(survey->trouble_count, entries / 2));
+    draw_stuck(page, survey, stuck);
+    draw_troubles(page, survey, entries - stuck);
+}
+
+static void draw_grid_and_lists(Page *page, const Survey *survey, ClassScreen *screen) {
+    enum { AROUND_GRID = 7, LIST_LINES = 6 }; // the title, headings, legend, chosen square and keys
+    int spare = page->height - AROUND_GRID - LIST_LINES;
+    size_t rows = least(survey->roster.count, spare > LEAST_ROWS ? spare : LEAST_ROWS);
+    follow_cursor(page, survey, screen, rows);
+    class_grid_draw(page, survey, &(Window){screen->corner, rows, &screen->cursor});
+    class_grid_legend(page, survey);
+    draw_chosen(page, survey, screen->cursor);
+    if ((int)page->count + LIST_LINES + 1 < page->height) page_blank(page);
+    if ((int)page->count + 2 < page->height) draw_lists(page, survey, page->height - page->count - 1);
+}
+
+void class_view_screen(Page *page, const Survey *survey, ClassScreen *screen) {
+    draw_title(page, survey);
+    if (!survey->roster.count) {
+        draw_invitation(page);
+    } else if (screen->lists_only) {
+        draw_ignored(page, survey);
+        if ((int)page->count < page->height) draw_lists(page, survey, page->height - page->count - 1);
+    } else {
+        draw_grid_and_lists(page, survey, screen);
+    }
+    while ((int)page->count + 1 < page->height) page_add(page, &(Line){0});
+    Line keys = {0};
+    line_format(&keys, STYLE_QUIET, "q quit  arrows move  n next stuck  Tab %s",
+                screen->lists_only             ? "grid"
+                : survey->roster.ignored.count ? "lists, ignored files"
+                                               : "lists");
+    if (survey->roster.count && !screen->lists_only)
+        line_format(&keys, STYLE_QUIET, "  (row %zu of %zu)", screen->cursor.learner + 1,
+                    survey->roster.count);
+    add_cropped(page, &keys);
+}
+
+static size_t stepped(size_t from, long by, size_t count) {
+    long to = (long)from + by;
+    return to < 0 || !count ? 0 : least(to, count - 1);
+}
+
+static Spot next_stuck(const Survey *survey, Spot cursor) {
+    for (size_t i = 0; i + 1 < survey->stuck_count; i++)
+        if (survey->stuck[i].learner == cursor.learner && survey->stuck[i].column == cursor.column)
+            return survey->stuck[i + 1];
+    return survey->stuck_count ? survey->stuck[0] : cursor;
+}
+
+void class_view_press(const Survey *survey, ClassScreen *screen, int key) {
+    static const struct {
+        int key, other_key;
+        long down, right;
+    } MOVES[] = {{PRESS_UP, 'k', -1, 0},
+                 {PRESS_DOWN, 'j', 1, 0},
+                 {PRESS_LEFT, 'h', 0, -1},
+                 {PRESS_RIGHT, 'l', 0, 1},
+                 {PRESS_PAGE_UP, 'b', -PAGE_STEP, 0},
+                 {PRESS_PAGE_DOWN, ' ', PAGE_STEP, 0},
+                 {PRESS_HOME, '0', 0, -INT32_MAX},
+                 {PRESS_END, '$', 0, INT32_MAX}};
+    Spot *cursor = &screen->cursor;
+    for (size_t i = 0; i < COUNT_OF(MOVES); i++)
+        if (key == MOVES[i].key || key == MOVES[i].other_key)
+            *cursor = (Spot){stepped(cursor->learner, MOVES[i].down, survey->roster.count),
+                             stepped(cursor->column, MOVES[i].right, survey->column_count)};
+    if (key == 'n') *cursor = next_stuck(survey, *cursor);
+    if (key == PRESS_TAB) screen->lists_only = !screen->lists_only;
+    screen->placed |= key != PRESS_RESIZE && key != PRESS_TAB;
+}

@@ -1,0 +1,63 @@
+#include "ui/grades_view.h"
+
+#include "base/fields.h"
+#include "base/file.h"
+#include "ui/table.h"
+
+enum { MOST_UNMARKED_SHOWN = 5 };
+enum { PASSED, NOT_PASSED, MISSING, UNMARKED, RESULT_COUNT };
+
+static int result_of(const Grade *grade) {
+    if (!grade_is_marked(grade)) return UNMARKED;
+    if (field_is(grade->verdict, "status", GRADE_MISSING)) return MISSING;
+    return grade_score(grade) ? PASSED : NOT_PASSED;
+}
+
+static void draw_totals(Page *page, const GradingPlan *plan, const Grades *grades) {
+    static const char *const HEADINGS[] = {"Exercise", "Passed", "Not passed", "Missing", "No mark"};
+    Table table = {.has_heading = true, .right_aligned = 0x1E};
+    table_row(&table);
+    for (size_t i = 0; i < COUNT_OF(HEADINGS); i++) table_text(&table, STYLE_STRONG, "%s", HEADINGS[i]);
+    for (size_t exercise = 0; exercise < plan->exercise_count; exercise++) {
+        size_t counts[RESULT_COUNT] = {0};
+        for (size_t i = exercise; i < grades->count; i += plan->exercise_count)
+            counts[result_of(&grades->items[i])]++;
+        table_row(&table);
+        table_text(&table, STYLE_PLAIN, "%s", plan->exercises[exercise]->id);
+        for (int i = 0; i < RESULT_COUNT; i++)
+            table_text(&table, i == UNMARKED && counts[i] ? STYLE_BAD : STYLE_PLAIN, "%zu", counts[i]);
+    }
+    table_draw(&table, page, 0);
+}
+
+static void draw_unmarked(Page *page, const Grades *grades) {
+    size_t unmarked = 0;
+    for (const Grade *grade = grades->items; grade < grades->items + grades->count; grade++) {
+        if (grade_is_marked(grade) || unmarked++ >= MOST_UNMARKED_SHOWN) continue;
+        AUTO_FREE char *label = learner_label(grade->learner), *detail = verdict_detail(grade->verdict);
+        Line line = {0};
+        line_format(&line, STYLE_WARNING, "No mark for %s on %s. ", label, grade->exercise->id);
+        line_add(&line, STYLE_PLAIN, detail);
+        page_wrap(page, &line, 2);
+    }
+    if (unmarked)
+        page_say(
+            page, 0, STYLE_STRONG,
+            "Rows with no mark: %zu. Their scores are left empty, and their learners get no results.json. "
+            "The same command tries them again.",
+            unmarked);
+}
+
+void grades_view(Page *page, const GradingPlan *plan, const Grades *grades, bool alone) {
+    draw_totals(page, plan, grades);
+    page_blank(page);
+    draw_unmarked(page, grades);
+    if (grades->resumed)
+        page_say(page, 0, STYLE_PLAIN,
+                 "Resumed: %zu of the %zu rows had been checked before. `--afresh` checks them again.",
+                 grades->resumed, grades->count);
+    page_blank(page);
+    page_path(page, "The results are in ", plan->output);
+    page_say(page, 2, STYLE_PLAIN, "grades.csv, grades.json, %s",
+             alone ? "results.json" : "gradescope/LEARNER/results.json");
+}
