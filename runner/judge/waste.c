@@ -10,7 +10,6 @@ enum { SECTOR_BYTES = 32 };
 
 // About what each costs one multiprocessor of a large card.
 static const double SECTOR_CYCLES = 2, PASS_CYCLES = 1, ATOMIC_CYCLES = 2, INSTRUCTION_CYCLES = 0.25;
-// A row that starts in mid-sector needs 5 sectors for 4, which is no fault of the code.
 static const double POOR_TRAFFIC = 1.5, POOR_LANES = 20, FAIR_SHARE = 0.1;
 
 static double count_of(const json_t *counts, bool shared, bool stores, const char *what) {
@@ -26,15 +25,13 @@ LineTraffic waste_traffic(const json_t *line, bool shared, bool stores) {
     double needed = count_of(line, shared, stores, shared ? "wavefronts" : "sectors") / requests;
     double fewest = shared ? needed - count_of(line, shared, stores, "conflicts") / requests
                            : fmin(needed, fmax(1, bytes / SECTOR_BYTES));
-    return (LineTraffic){requests, bytes, needed, fewest};
+    // A row that begins in mid-sector needs one more, which is no fault of the code.
+    bool is_poor = needed >= POOR_TRAFFIC * fewest && (shared || needed > fewest + 1);
+    return (LineTraffic){requests, bytes, needed, fewest, is_poor};
 }
 
 double waste_active_lanes(const json_t *line) {
     return field_number(line, "active_lanes") / fmax(1, field_number(line, "warp_instructions"));
-}
-
-bool waste_is_poor_traffic(LineTraffic traffic) {
-    return traffic.requests > 0 && traffic.needed >= POOR_TRAFFIC * traffic.fewest;
 }
 
 bool waste_is_poor_activity(const json_t *line) {
@@ -51,7 +48,7 @@ Waste waste_of_line(const json_t *line) {
         for (int stores = 0; stores < 2; stores++) {
             LineTraffic traffic = waste_traffic(line, shared, stores);
             double excess = traffic.requests * (traffic.needed - traffic.fewest);
-            if (waste_is_poor_traffic(traffic))
+            if (traffic.is_poor)
                 keep_larger(&worst, shared ? WASTE_CONFLICTS : WASTE_SECTORS, stores,
                             excess * (shared ? PASS_CYCLES : SECTOR_CYCLES));
         }

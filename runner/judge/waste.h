@@ -13,16 +13,15 @@ typedef struct {
     double cycles; // a rough weight, good only for comparing lines
 } Waste;
 
-// A line's loads or stores in one space. All but `requests` are averages for one request.
+// A line's loads or stores in one space. The amounts but `requests` are averages for one request.
 typedef struct {
     double requests, bytes;
     double needed, fewest; // sectors of global memory, or passes over the banks
+    bool is_poor;          // far enough from the best to point out
 } LineTraffic;
 
 LineTraffic waste_traffic(const json_t *line, bool shared, bool stores);
 double waste_active_lanes(const json_t *line); // in an average instruction
-// Whether a figure is far enough from the best to point out.
-bool waste_is_poor_traffic(LineTraffic traffic);
 bool waste_is_poor_activity(const json_t *line);
 
 Waste waste_of_line(const json_t *line);

@@ -34,7 +34,7 @@ static Figure figure_of(const json_t *line, Column column) {
     if (column == COLUMN_ATOMICS) return (Figure){atomics > 0, false, atomics};
     bool shared = column >= COLUMN_CONFLICTS;
     LineTraffic traffic = waste_traffic(line, shared, column % 2);
-    return (Figure){traffic.requests > 0, waste_is_poor_traffic(traffic),
+    return (Figure){traffic.requests > 0, traffic.is_poor,
                     shared ? traffic.needed - traffic.fewest : traffic.needed};
 }
 

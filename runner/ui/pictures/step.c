@@ -51,7 +51,7 @@ static void add_count(Text *note, uint32_t lanes, const char *one, const char *s
 }
 
 char *step_note(const Step *step) {
-    static const char *const EVENTS[] = {"", "barrier", "lanes meet", "exit"};
+    static const char *const EVENTS[] = {"", "barrier", "exchange", "exit"};
     Text note = {0};
     if (takes_other_path(step)) {
         text_add(&note, "the other path");

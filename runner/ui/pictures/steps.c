@@ -81,7 +81,7 @@ static void add_step_row(Page *rows, const Walk *walk, size_t index) {
     line_add(&row, STYLE_PLAIN, "  ");
     for (unsigned lane = 0; lane < LANES; lane++) add_lane(&row, rows, step, lane);
     AUTO_FREE char *note = step_note(step);
-    if (is_full) line_format(&row, STYLE_PLAIN, "%7lld  %s", step->instructions, note);
+    if (is_full) line_format(&row, STYLE_PLAIN, "%6lld  %s", step->instructions, note);
     if (chosen) rows->anchor = rows->count + 1;
     page_add(rows, &row);
 }

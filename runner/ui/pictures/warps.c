@@ -212,8 +212,11 @@ void warps_title(Page *page, const json_t *evidence, const json_t *warp) {
     line_format(&line, STYLE_STRONG, ", %s", text_view(&text));
     line_format(&line, STYLE_QUIET, "  with %s", field_string(evidence, "case"));
     Page draft = listing_draft(page, page->width);
-    page_wrap(&draft, &line, 0);
-    listing_paste(page, &draft, page->height ? 1 : INT_MAX);
+    if (page->height)
+        page_add(&draft, &line);
+    else
+        page_wrap(&draft, &line, 0);
+    listing_paste(page, &draft, INT_MAX);
 }
 
 Reaction warps_move_line(const json_t *holder, int line, Focus *focus, Move move) {

@@ -1,0 +1,84 @@
+# shellcheck shell=bash
+# `cudalab explain`, with the pictures of warps and of the PTX.
+
+explain_answer() { expect "$1" cudalab explain vector-add --file answer.cu "${@:2}"; }
+no_wider_than() { same "$(awk -v most="$1" 'length > most' out)" ""; }
+
+test_explain_finds_a_bank_conflict() {
+    export COLUMNS=80 LC_ALL=C
+    expect 0 cudalab explain transpose-padded
+    says "is the worst: a warp's load takes 32 passes over shared memory where 1 would do"
+    says "load from shared \`tile\`, visit 1 of 8"
+    says "a 32-way bank conflict"
+    says "pass 32 31 ."
+    says "cudalab explain transpose-padded --view NAME"
+    no_wider_than 80
+    if grep -qP '[^\x20-\x7e]' out; then fail "more than ASCII in: $(cat out)"; fi
+
+    solve transpose-padded
+    local line
+    line=$(grep -n 'tile\[x\]\[y\]' "$(cudalab path transpose-padded)" | cut -d: -f1)
+    expect 0 cudalab explain transpose-padded --view lanes --line "$line" --block 1 --warp 2 --step 3
+    says "block 1, warp 2: threads (0,2)-(31,2)"
+    says "Request 3 of 16: load from shared \`tile\`, visit 2 of 8"
+    says "pass 1 26 27 28 29 30 31 0 1" # lane 0 reads tile[0][6]
+    says "33 words apart"
+}
+
+test_explain_shows_the_lanes_that_overrun() {
+    vector_add_with 's/if (i < n) //'
+    explain_answer 0 --view lanes
+    says "block 156, warp 2: threads 64–95"
+    says "Lanes 9–31 reach outside the buffer: lane 9 asks for 4 bytes at \`a[40009]\`"
+    explain_answer 0 --view steps
+    says "■■■■■■■■■!!!!!!!!!!!!!!!!!!!!!!!"
+}
+
+test_explain_steps_through_the_last_warp_and_lists_the_ptx() {
+    solution_of vector-add >answer.cu
+    explain_answer 0 --view steps
+    says "■■■■■■■■■xxxxxxxxxxxxxxxxxxxxxxx"
+    COLUMNS=200 explain_answer 0 --view ptx --line 4
+    says "Kernel \`add\`"
+    grep -q 'if (i < n) sum\[i\].*setp\.' out || fail "not side by side: $(cat out)"
+    says "st.global.f32"
+    never_says "%tid.x"
+}
+
+test_explain_lists_what_there_is() {
+    solution_of vector-add >answer.cu
+    explain_answer 2 --view lane
+    says "counts, lanes, steps, ptx"
+    explain_answer 2 --view counts --launch 2
+    says "The launches are: 1 \`add\`"
+    explain_answer 2 --view steps --block 157
+    says "blocks 0 to 156"
+    explain_answer 2 --view steps --warp 8
+    says "warps 0 to 7"
+    explain_answer 2 --view steps --step 99
+    says "this warp has steps 1 to"
+    explain_answer 2 --view lanes --line 2
+    says "Requests come from line 4"
+    explain_answer 2 --view counts --line 3
+    says "which ran lines 1–2, 4–5"
+    explain_answer 2 --view counts --png counts.png
+    says "'counts' is drawn in text"
+    explain_answer 2 --step 1
+    explain_answer 2 --warp -1
+}
+
+test_explain_says_why_there_is_nothing_to_draw() {
+    expect 1 cudalab explain gemm-cublas --view lanes
+    says "runs only on a GPU"
+    : >answer.cu
+    explain_answer 1 --view counts
+    says "The file is empty"
+    solve_body ''
+    explain_answer 1 --view steps
+    says "launches no kernel"
+    explain_answer 1 --view ptx
+    says "no code for the GPU"
+    vector_add_with 's/int threads = 256;/int threads = 256/'
+    explain_answer 1 --view counts
+    says "It does not compile yet"
+}

@@ -1,0 +1,324 @@
+// The simulator's recordings of small kernels in PTX, and the pictures drawn from them.
+#include <stdlib.h>
+
+#include "base/fields.h"
+#include "base/file.h"
+#include "base/pattern.h"
+#include "judge/assembly.h"
+#include "judge/survey.h"
+#include "judge/waste.h"
+#include "ui/console.h"
+#include "ui/picture.h"
+#include "ui/pictures/request.h"
+#include "unit/suites.h"
+#include "unit/watched_kernel.h"
+
+extern const Picture PICTURE_COUNTS, PICTURE_LANES, PICTURE_STEPS, PICTURE_PTX;
+
+#define LOAD(index, bytes_apart)                                                                             \
+    "mad.wide.u32 %d0, " index ", " #bytes_apart ", %data; ld.global.u32 %r1, [%d0];\n"
+#define SHARED(bytes_apart, access) "mad.lo.u32 %r2, %t, " #bytes_apart ", %tile; " access ";\n"
+#define STORE_WORD "st.shared.u32 [%r2], %t"
+
+static json_t *evidence_of(const char *body, uint32_t blocks, uint32_t threads) {
+    json_auto_t *surveyed = watched_kernel_launch(body, blocks, threads, json_pack("{sb}", "survey", true));
+    json_t *recorded =
+        watched_kernel_launch(body, blocks, threads, json_incref(json_object_get(surveyed, "survey")));
+    return json_pack("{sssssosisiss}", "source", body, "case", "n = 1", "launch", recorded, "number", 1,
+                     "launch_count", 2, "launches", "1-2 `k`");
+}
+
+static const json_t *recording_of(const json_t *evidence) {
+    return json_object_get(json_object_get(evidence, "launch"), "recording");
+}
+
+static MemoryRequest request_of(const json_t *evidence, int line, size_t index) {
+    const json_t *requests = json_object_get(survey_find_line(recording_of(evidence), line), "requests");
+    ck_assert_uint_gt(json_array_size(requests), index);
+    return request_read(json_array_get(requests, index), json_object_get(recording_of(evidence), "buffers"));
+}
+
+// As an ASCII terminal shows it, with each run of white space as one space.
+static char *drawn(const Picture *picture, const json_t *evidence, Focus focus, int width, int height) {
+    Page page = {.width = width, .height = height};
+    picture->draw(&page, evidence, &focus);
+    AUTO_FREE char *text = NULL;
+    size_t length;
+    FILE *stream = open_memstream(&text, &length);
+    console_print(stream, &page);
+    fclose(stream);
+    for (size_t i = 0; i < length; i++) ck_assert_msg(!(text[i] & 0x80), "not ASCII: %s", text + i);
+    return pattern_replace(text, "[ \n]+", " ");
+}
+
+static void expect_shown(const Picture *picture, const json_t *evidence, Focus focus, const char *expected) {
+    AUTO_FREE char *text = drawn(picture, evidence, focus, 78, 20);
+    ck_assert_msg(strstr(text, expected), "no '%s' in: %s", expected, text);
+}
+
+static const struct {
+    const char *body;
+    int needed, fewest;
+    const char *diagram, *words;
+} REQUESTS[] = {
+    {LOAD("%t", 4), 4, 4, "data[8] [ 8 9 10 11 12 13 14 15 ]", "128 bytes (4 sectors) and uses them all"},
+    {LOAD("%t", 8), 8, 4, "data[8] [ 4 . 5 . 6 . 7 . ]", "are 2 items apart"},
+    {LOAD("%t", 128), 32, 4, "data[992] #....... 31", "moves 1024 bytes (32 sectors) to use 128"},
+    {LOAD("%t", 0), 1, 1, "data[0] #....... 0-31", "All the lanes want the same address"},
+    {"add.u32 %r3, %t, 1; " LOAD("%r3", 4), 5, 4, "data[32] [31 . . . . . . . ]", "begin in mid-sector"},
+    {"setp.ge.u32 %p0, %t, 9; @%p0 bra END; " LOAD("%t", 4), 2, 2, "data[8] [ 8 . . . . . . . ]",
+     "Lanes 9-31 are idle"},
+    {"mad.wide.u32 %d0, %t, 16, %data; ld.global.v4.u32 {%r1, %r2, %r3, %r4}, [%d0];", 16, 16,
+     "data[8] [ 2 ========= 3 =========]", "16 bytes a lane"},
+    {"add.u32 %r3, %t, 4090; " LOAD("%r3", 4), 1, 1, "data[4096] xxxxxxxx 6-13",
+     "Lanes 6-31 reach outside the buffer: lane 6 asks for 4 bytes at `data[4096]`, but the last item is "
+     "`data[4095]`"},
+    {"mad.wide.u32 %d0, %t, 4, %data; ld.global.u32 %r1, [%d0+-4];", 4, 4, "data[-8] .......x 0",
+     "Lane 0 reaches outside"},
+    {"mov.u64 %d0, 0; ld.global.u32 %r1, [%d0];", 0, 0, "load from a bad address", "leads to no live buffer"},
+    {SHARED(4, STORE_WORD), 1, 1, "pass 1 16 17 18", "1 pass, with no conflict"},
+    {SHARED(8, STORE_WORD), 2, 1, "pass 1 0 . 1 . 2 . 3 . 4 . 5 . 6 . 7 . pass 2 16 . 17",
+     "a 2-way bank conflict"},
+    {SHARED(128, STORE_WORD), 32, 1, "pass 32 31 . .", "neighbours are 32 words apart"},
+    {SHARED(132, STORE_WORD), 1, 1, "pass 1 0 1 2 3", "are 33 words apart"},
+    {SHARED(0, "ld.shared.u32 %r1, [%r2]"), 1, 1, "pass 1 0+ . .", "a broadcast"},
+    {SHARED(16, "st.shared.v4.u32 [%r2], {%t, %t, %t, %t}"), 4, 4, "pass 2 8 ============ 9",
+     "4 passes, with no conflict"},
+    {SHARED(32, "st.shared.v4.u32 [%r2], {%t, %t, %t, %t}"), 8, 4, "pass 2 4 ============ . . . . 5",
+     "8 passes where 4 would do"},
+    {"shr.u32 %r3, %t, 3; mad.wide.u32 %d0, %r3, 4, %data; red.global.add.u32 [%d0], 1;", 8, 1,
+     "data[1] ######## 8-15", "32 lanes update 4 addresses"},
+};
+
+START_TEST(a_request_is_drawn_from_its_addresses) {
+    json_auto_t *evidence = evidence_of(REQUESTS[_i].body, 1, LANES);
+    MemoryRequest request = request_of(evidence, 1, 0);
+    ck_assert_int_eq(request_needed(&request), REQUESTS[_i].needed);
+    ck_assert_int_eq(request_fewest(&request), REQUESTS[_i].fewest);
+    expect_shown(&PICTURE_LANES, evidence, FOCUS_UNCHOSEN, REQUESTS[_i].diagram);
+    expect_shown(&PICTURE_LANES, evidence, FOCUS_UNCHOSEN, REQUESTS[_i].words);
+}
+END_TEST
+
+// The diagram and the margin get their figures by different ways.
+START_TEST(scattered_requests_cost_what_the_counters_say) {
+    static const char *const ACCESSES[] = {"u32 %r1", "v2.u32 {%r1, %r4}", "v4.u32 {%r1, %r4, %r5, %r6}"};
+    int size = 4 << _i % 3, items = 8 << _i % 7;
+    AUTO_FREE char *body = alloc_format("mad.lo.u32 %%r3, %%t, %u, %d; mul.lo.u32 %%r3, %%r3, %%r3; shr.u32 "
+                                        "%%r3, %%r3, 20; rem.u32 %%r3, %%r3, %d;\n"
+                                        "and.b32 %%r7, %%t, %d; setp.eq.u32 %%p0, %%r7, 5; @%%p0 bra END;\n"
+                                        "mad.wide.u32 %%d0, %%r3, %d, %%data; ld.global.%s, [%%d0];\n"
+                                        "mad.lo.u32 %%r2, %%r3, %d, %%tile; ld.shared.%s, [%%r2];\n",
+                                        2654435761u + 2u * _i, _i, items, _i % 8, size, ACCESSES[_i % 3],
+                                        size, ACCESSES[_i % 3]);
+    json_auto_t *evidence = evidence_of(body, 1, LANES);
+    const json_t *counts = json_object_get(evidence, "launch");
+    MemoryRequest global = request_of(evidence, 3, 0), shared = request_of(evidence, 4, 0);
+    ck_assert_int_eq(request_needed(&global), field_integer(counts, "global_load_sectors"));
+    ck_assert_int_eq(request_needed(&shared), field_integer(counts, "shared_load_wavefronts"));
+    FOR_LANES(a, shared.lanes)
+        FOR_LANES(b, shared.lanes)
+            if (shared.passes[a] == shared.passes[b] && shared.offsets[a] != shared.offsets[b])
+                ck_assert_int_ne(shared.offsets[a] % 128, shared.offsets[b] % 128);
+}
+END_TEST
+
+// Only warp 1 of block 2 strides, and only warp 0 of block 1 diverges.
+START_TEST(a_survey_finds_the_telling_warps) {
+    static const char BODY[] = "shr.u32 %r3, %i, 5; setp.eq.u32 %p0, %r3, 5; selp.u32 %r4, 64, 4, %p0;\n"
+                               "mad.wide.u32 %d0, %t, %r4, %data; ld.global.u32 %r1, [%d0];\n"
+                               "setp.eq.u32 %p1, %i, 70; @%p1 bra END;\nadd.u32 %r1, %r1, 1;\n";
+    json_auto_t *found = watched_kernel_launch(BODY, 3, 64, json_pack("{sb}", "survey", true));
+    json_auto_t *narrowed =
+        watched_kernel_launch(BODY, 3, 64, json_pack("{sbsi}", "survey", true, "block", 0));
+    json_auto_t *another =
+        watched_kernel_launch(BODY, 3, 64, json_pack("{sbsi}", "survey", true, "launch", 2));
+    json_auto_t *expected = json_pack("{s{sisi}s[{sisisisb}]}", "stepped", "block", 1, "warp", 0, "lines",
+                                      "line", 2, "block", 2, "warp", 1, "faulty", false);
+    ck_assert(json_equal(json_object_get(found, "survey"), expected));
+    ck_assert_int_eq(field_integer(survey_find_line(json_object_get(narrowed, "survey"), 2), "block"), 0);
+    ck_assert_ptr_null(json_object_get(another, "survey"));
+    json_object_del(found, "survey");
+    ck_assert_msg(json_equal(found, another), "watching changed the counts");
+}
+END_TEST
+
+static const char BRANCHES[] = "setp.ge.u32 %p0, %t, 24; @%p0 bra END;\n"
+                               "setp.lt.u32 %p1, %t, 8; @%p1 bra LOW;\n"
+                               "add.u32 %r1, %t, 1; add.u32 %r1, %r1, 1; bra JOIN;\n"
+                               "LOW: add.u32 %r1, %t, 2;\n"
+                               "JOIN: bar.sync 0;\n"
+                               "shfl.sync.idx.b32 %r1, %r1, 0, 31, 0xffffff;\n";
+
+// "line:active/held/finished event", for each step after the prologue's.
+static char *summarise_steps(const json_t *evidence) {
+    const json_t *steps = json_object_get(json_object_get(recording_of(evidence), "stepped"), "steps");
+    Text text = {0};
+    for (size_t i = 1; i < json_array_size(steps); i++) {
+        const json_t *step = json_array_get(steps, i);
+        text_format(&text, "%lld:%llx/%llx/%llx%s ", field_integer(step, "line"),
+                    field_integer(step, "active"), field_integer(step, "held"),
+                    field_integer(step, "finished"),
+                    field_string(step, "event") ? field_string(step, "event") : "");
+    }
+    return text_take(&text);
+}
+
+START_TEST(lanes_go_idle_rejoin_and_exit) {
+    json_auto_t *evidence = evidence_of(BRANCHES, 1, LANES);
+    AUTO_FREE char *steps = summarise_steps(evidence);
+    ck_assert_str_eq(steps, "1:ffffffff/0/0 2:ffffff/0/ff000000 3:ffff00/0/ff000000 4:ff/0/ff000000 "
+                            "5:ffffff/0/ff000000barrier 6:ffffff/0/ff000000exit ");
+    expect_shown(&PICTURE_STEPS, evidence, FOCUS_UNCHOSEN,
+                 "3 ........################xxxxxxxx 3 8 lanes go idle");
+    expect_shown(&PICTURE_STEPS, evidence, FOCUS_UNCHOSEN,
+                 "4 ########................xxxxxxxx 1 the other path");
+    Focus focus = FOCUS_UNCHOSEN;
+    focus.step = 1;
+    ck_assert_int_eq(PICTURE_STEPS.move(evidence, &focus, MOVE_UP), REACTION_NONE);
+    ck_assert_int_eq(PICTURE_STEPS.move(evidence, &focus, MOVE_RIGHT), REACTION_REDRAW);
+    expect_shown(&PICTURE_STEPS, evidence, focus,
+                 "Step 3 of 7: 24 lanes run 2 instructions. Lanes 24-31 have nothing left");
+    focus.step = 6;
+    expect_shown(&PICTURE_STEPS, evidence, focus, "Lanes 8-23 rejoin here");
+}
+END_TEST
+
+START_TEST(lanes_held_at_a_barrier_are_shown) {
+    json_auto_t *evidence =
+        evidence_of("setp.lt.u32 %p0, %t, 4; @%p0 bra LOW;\nbar.sync 0; bra END;\nLOW: bar.sync 0;\n", 1, 8);
+    AUTO_FREE char *text = drawn(&PICTURE_STEPS, evidence, FOCUS_UNCHOSEN, 78, 20);
+    ck_assert_msg(strstr(text, " ####oooo 1 ") || strstr(text, " oooo#### 1 "), "%s", text);
+}
+END_TEST
+
+static const char LONG_LOOP[] = "mov.u32 %r3, 0;\nAGAIN: and.b32 %r4, %r3, 4095;\n" LOAD(
+    "%r4", 4) "add.u32 %r3, %r3, 1; setp.lt.u32 %p0, %r3, 5000; @%p0 bra AGAIN;\n";
+
+START_TEST(a_long_recording_is_cut_and_says_so) {
+    json_auto_t *evidence = evidence_of(LONG_LOOP, 1, LANES);
+    const json_t *stepped = json_object_get(recording_of(evidence), "stepped");
+    ck_assert_int_eq(field_integer(stepped, "instructions"),
+                     field_integer(json_object_get(evidence, "launch"), "warp_instructions"));
+    ck_assert_int_eq(request_of(evidence, 3, 200).offsets[0], 800);
+    Focus focus = FOCUS_UNCHOSEN;
+    focus.step = 20000;
+    expect_shown(&PICTURE_STEPS, evidence, focus, "Step 10000 of 10000 recorded");
+    expect_shown(&PICTURE_LANES, evidence, focus, "Request 256 of 5000");
+    expect_shown(&PICTURE_LANES, evidence, focus, "The recording of this line ends here.");
+    AUTO_FREE char *objection = PICTURE_LANES.objection(evidence, &focus);
+    ck_assert_str_eq(objection, "there is no step 20000: the steps of this line are its requests, 1 to 256");
+}
+END_TEST
+
+static const char MIXED[] = LOAD("%t", 4) LOAD("%t", 128) SHARED(8, STORE_WORD) "\nadd.u32 %r1, %r1, 1;\n";
+
+START_TEST(the_worst_line_is_marked_and_leads_to_its_lanes) {
+    json_auto_t *evidence = evidence_of(MIXED, 1, 64);
+    Focus focus = FOCUS_UNCHOSEN;
+    expect_shown(&PICTURE_COUNTS, evidence, focus, "32! 32 >2 |");
+    expect_shown(&PICTURE_COUNTS, evidence, focus, "<-worst 1! 32 3 |");
+    expect_shown(&PICTURE_COUNTS, evidence, focus,
+                 "Line 2 is the worst: a warp's load touches 32 sectors where 4 would do");
+    ck_assert(PICTURE_LANES.is_telling(evidence) && !PICTURE_STEPS.is_telling(evidence));
+    ck_assert_int_eq(PICTURE_COUNTS.move(evidence, &focus, MOVE_DOWN), REACTION_REDRAW);
+    expect_shown(&PICTURE_LANES, evidence, focus, "a 2-way bank conflict");
+    PICTURE_COUNTS.move(evidence, &focus, MOVE_DOWN);
+    expect_shown(&PICTURE_LANES, evidence, focus,
+                 "line 5 makes no request to memory in this launch. Requests come from lines 1-3.");
+    ck_assert_int_eq(PICTURE_LANES.move(evidence, &focus, MOVE_WARP_BACK), REACTION_GATHER);
+    ck_assert(focus.launch == 1 && focus.block == 0 && focus.warp == 1);
+}
+END_TEST
+
+START_TEST(small_waste_makes_no_worst_line) {
+    json_auto_t *evidence =
+        evidence_of("add.u32 %r3, %t, 1; " LOAD("%r3", 4) "setp.ne.u32 %p0, %t, 0; @%p0 bra END;\n"
+                                                          "st.global.u32 [%data], %r1;\n",
+                    1, LANES);
+    ck_assert_int_eq(waste_of_worst_line(json_object_get(evidence, "launch")).kind, WASTE_NONE);
+    expect_shown(&PICTURE_COUNTS, evidence, FOCUS_UNCHOSEN, "No line wastes much");
+}
+END_TEST
+
+static void expect_to_fit(const Picture *picture, const json_t *evidence) {
+    static const int SIZES[][2] = {{78, 20}, {40, 0}, {112, 56}, {200, 58}, {61, 9}, {128, 22}};
+    Focus focus = FOCUS_UNCHOSEN;
+    for (unsigned turn = 0; turn < 4 * COUNT_OF(SIZES); turn++) {
+        const int *size = SIZES[turn % COUNT_OF(SIZES)];
+        Page page = {.width = size[0], .height = size[1], .coloured = turn % 5, .unicode = turn % 7};
+        picture->draw(&page, evidence, &focus);
+        for (size_t i = 0; i < page.count; i++) ck_assert_int_le(line_width(&page.lines[i]), page.width);
+        if (page.height >= 20 && picture != &PICTURE_PTX) ck_assert_int_le(page.count, page.height);
+        ck_assert_uint_le(page.anchor, page.count);
+        page_clear(&page);
+        picture->move(evidence, &focus, (Move)(fill_hash(1, turn) % MOVE_TICK));
+    }
+}
+
+START_TEST(every_picture_fits_its_page) {
+    static const char *const OTHERS[] = {BRANCHES, LONG_LOOP, MIXED, "\n"};
+    size_t index = _i;
+    json_auto_t *evidence = evidence_of(
+        index < COUNT_OF(OTHERS) ? OTHERS[index] : REQUESTS[index - COUNT_OF(OTHERS)].body, 2, 40);
+    expect_to_fit(&PICTURE_COUNTS, evidence);
+    expect_to_fit(&PICTURE_LANES, evidence);
+    expect_to_fit(&PICTURE_STEPS, evidence);
+}
+END_TEST
+
+static json_t *assembly_evidence(void) {
+    static const char OBJECT[] =
+        "\177ELF .version of something else\0"
+        ".version 8.0\n.target sm_80\n.address_size 64\n"
+        ".entry _Z5scalePf(\n.param .u64 _Z5scalePf_param_0\n)\n{\n.reg .b64 %rd<2>;\n.reg .f32 %f<3>;\n"
+        ".loc\t1 2 0\nld.param.u64 \t%rd1, [_Z5scalePf_param_0];\n$L__BB0_1:\n"
+        ".loc\t1 3 5\n.loc\t2 90 3, function_name $L__info, inlined_at 1 3 5\nabs.f32 %f2, %f1;\n"
+        ".loc\t1 0 0\nbra $L__BB0_1;\n}\n"
+        ".entry _ZN3cub6ReduceEv()\n{\n.loc\t2 7 0\nret;\n}\n"
+        ".entry _ZN3cub7ForEachEv()\n{\n.reg .f32 %f<3>;\n.loc\t2 8 0\nmov.f32 %f1, %f2;\n"
+        ".loc\t1 1 9, function_name $L__info, inlined_at 2 8 0\nneg.f32 %f1, %f2;\n}\n"
+        ".file\t1 \"/home/k.cu\"\n.file\t2 \"/cuda/math.hpp\"\n";
+    Error error = {0};
+    AUTO_FREE char *folder = file_make_scratch_folder(&error), *path = path_join(folder, "k.so");
+    ck_assert(file_write(path, OBJECT, sizeof OBJECT, &error));
+    json_t *evidence = assembly_read(path, "k.cu", &error);
+    file_remove_tree(folder);
+    ck_assert_msg(evidence, "%s", error.message);
+    json_object_set_new(evidence, "source",
+                        json_string("return -x;\nvoid scale(float* x) {\n\tx = \033[2Jfabsf(x);\n"));
+    return evidence;
+}
+
+START_TEST(ptx_is_linked_to_the_source) {
+    json_auto_t *evidence = assembly_evidence();
+    Focus focus = FOCUS_UNCHOSEN;
+    expect_shown(&PICTURE_PTX, evidence, focus,
+                 "Kernel `scale`, 3 instructions 2 | void scale(float* x) { ld.param.u64 %rd1, [param_0]; "
+                 "read an argument "
+                 "BB0_1: 3 | x = ^[[2Jfabsf(x); abs.f32 %f2, %f1; from math.hpp bra BB0_1; jump Your lines "
+                 "alone, among the 2 "
+                 "instructions of the library's `ForEach` 1 | return -x; neg.f32 %f1, %f2; Library code that "
+                 "is left out: 1 "
+                 "instruction in `Reduce`.");
+    AUTO_FREE char *wide = drawn(&PICTURE_PTX, evidence, focus, 200, 58);
+    ck_assert_msg(strstr(wide, "2 | void scale(float* x) { | ld.param.u64"), "%s", wide);
+    focus.line = 4;
+    AUTO_FREE char *objection = PICTURE_PTX.objection(evidence, &focus);
+    ck_assert_str_eq(objection, "no PTX comes from line 4. These lines have some: 1–3");
+    expect_to_fit(&PICTURE_PTX, evidence);
+}
+END_TEST
+
+SUITE(warp_pictures) {
+    tcase_add_loop_test(tests, a_request_is_drawn_from_its_addresses, 0, COUNT_OF(REQUESTS));
+    tcase_add_loop_test(tests, scattered_requests_cost_what_the_counters_say, 0, 42);
+    tcase_add_test(tests, a_survey_finds_the_telling_warps);
+    tcase_add_test(tests, lanes_go_idle_rejoin_and_exit);
+    tcase_add_test(tests, lanes_held_at_a_barrier_are_shown);
+    tcase_add_test(tests, a_long_recording_is_cut_and_says_so);
+    tcase_add_test(tests, the_worst_line_is_marked_and_leads_to_its_lanes);
+    tcase_add_test(tests, small_waste_makes_no_worst_line);
+    tcase_add_loop_test(tests, every_picture_fits_its_page, 0, 4 + COUNT_OF(REQUESTS));
+    tcase_add_test(tests, ptx_is_linked_to_the_source);
+}
