@@ -14,6 +14,7 @@
 static const double NEAR_POLL_SECONDS = 0.004, FAR_POLL_SECONDS = 0.05, RENEW_SECONDS = 0.05;
 // A holder's watchdog gets this long to clear the way, before the others go ahead regardless.
 static const double GRACE_SECONDS = 2 * TICKET_SILENCE_SECONDS, LONGEST_LEASE_SECONDS = 3600;
+static const double LONG_TURN_SECONDS = 2;
 
 struct Turn {
     char *folder, *name;
@@ -28,6 +29,7 @@ typedef struct {
     size_t holders, waiters;
     size_t ahead, exclusive_ahead; // of the waiters
     bool held_exclusively, standing_by;
+    double stuck_since; // when the oldest turn began, if it is a long one
 } View;
 
 static double lease_end(const Ticket *ticket, TicketState state) {
@@ -39,26 +41,37 @@ static bool still_holds(const Ticket *holder, const Ticket *ours) {
     return clock_seconds() <= fmin(holder->heartbeat, wanted_since) + GRACE_SECONDS;
 }
 
-static void add_to_view(View *view, const Ticket *other, const Ticket *ours) {
-    if (other->state != TICKET_WAITING) {
-        if (!still_holds(other, ours)) return;
-        view->holders++;
-        view->held_exclusively |= other->exclusive != 0;
-        view->standing_by |= other->state == TICKET_STANDBY;
-    } else if (!ticket_is_silent(other)) {
-        view->waiters++;
-        view->ahead += ticket_precedes(other, ours);
-        view->exclusive_ahead += other->exclusive && other->joined < ours->joined;
-    }
+static void add_holder(View *view, const Ticket *holder) {
+    view->holders++;
+    view->held_exclusively |= holder->exclusive != 0;
+    view->standing_by |= holder->state == TICKET_STANDBY;
+    if (clock_seconds() > holder->began + LONG_TURN_SECONDS)
+        view->stuck_since = fmin(view->stuck_since, holder->began);
+}
+
+// While an exclusive turn is stuck behind a long one, such as an endless loop, shared turns cost it little.
+static void add_waiter(View *view, const Ticket *waiter, const Ticket *ours) {
+    bool can_be_passed = waiter->exclusive && !ours->exclusive && view->stuck_since < waiter->rank;
+    view->waiters++;
+    view->ahead += ticket_precedes(waiter, ours) && !can_be_passed;
+    view->exclusive_ahead += waiter->exclusive && waiter->joined < ours->joined;
 }
 
 static bool look(const Turn *turn, View *view, Error *error) {
     const Ticket *ours = turn->file.ticket;
-    *view = (View){0};
+    *view = (View){.stuck_since = INFINITY};
     Tickets all;
     bool ok = tickets_read(&all, turn->folder, turn->name, error);
-    for (size_t i = 0; i < all.count; i++)
-        if (strcmp(all.items[i].ticket.id, ours->id) != 0) add_to_view(view, &all.items[i].ticket, ours);
+    for (size_t i = 0; i < all.count; i++) {
+        const Ticket *other = &all.items[i].ticket;
+        if (other->state != TICKET_WAITING && strcmp(other->id, ours->id) != 0 && still_holds(other, ours))
+            add_holder(view, other);
+    }
+    for (size_t i = 0; i < all.count; i++) {
+        const Ticket *other = &all.items[i].ticket;
+        if (other->state == TICKET_WAITING && strcmp(other->id, ours->id) != 0 && !ticket_is_silent(other))
+            add_waiter(view, other, ours);
+    }
     free(all.items);
     return ok;
 }
