@@ -31,14 +31,26 @@
 ---@field starts_on_host? boolean a benchmark leaves this managed memory with the CPU
 ---@field tolerance? Tolerance
 
+---One kernel launch. It also has each count of docs/observations.md that is not zero.
+---@class Launch
+---@field name string
+---@field library? boolean a kernel of Thrust's or CUB's
+---@field grid integer[] three numbers, from index 1
+---@field block integer[]
+---@field threads integer
+---@field shared_bytes integer
+---@field lines table[] the counts for each source line
+---@field buffers table<string, table> the counts for each array
+---@field [string] any
+
 ---What a rule or a diagnosis is given. docs/observations.md describes `launches` and `trace`.
 ---@class Run
 ---@field input Values the case as `solve` received it
----@field launches table[] empty when only a GPU ran
+---@field launches Launch[] empty when only a GPU ran
 ---@field trace table[]
 ---@field read_clock? boolean `solve` asked for the time between two events
 ---@field unfinished? boolean `solve` returned without waiting for all its work
----@field miss? Miss for a diagnosis: the output that is wrong
+---@field miss Miss for a diagnosis only: the output that is wrong
 
 ---@class Miss
 ---@field name string the argument, or "result"
@@ -52,6 +64,8 @@
 ---@field nans integer wrong values that were written, as NaN
 ---@field zeros integer wrong values that are zero
 ---@field columns? integer
+---@field absolute number the tolerance
+---@field relative number
 ---@field matches fun(guess: fun(i: integer): number?): boolean whether `got` is what `guess` predicts
 
 ---Returns nothing if satisfied; else what was seen, what to try, and a source line if there is one.
@@ -60,8 +74,21 @@
 ---Returns the likely cause, or nothing if it does not apply.
 ---@alias Diagnosis fun(run: Run): string?
 
----@alias FindingKind "wrong-result"|"technique"|"compile"|"crash"|"out-of-bounds"|"misaligned"|"uninitialized"
----| "race"|"barrier"|"warp-mask"|"host-pointer"|"device-pointer"|"launch"|"stream-order"
+---@alias FindingKind
+---| "wrong-result"
+---| "technique"
+---| "compile"
+---| "crash"
+---| "out-of-bounds"
+---| "misaligned"
+---| "uninitialized"
+---| "race"
+---| "barrier"
+---| "warp-mask"
+---| "host-pointer"
+---| "device-pointer"
+---| "launch"
+---| "stream-order"
 
 ---@class Answer
 ---@field name string
@@ -155,6 +182,7 @@
 
 local formula = require "cudalab.formula"
 
+---@class cudalab
 local lab = {}
 
 local FLOAT_EPSILON = 2 ^ -23

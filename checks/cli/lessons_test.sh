@@ -17,6 +17,7 @@ test_verify_proves_a_course() {
     cp course/solutions/twice.cu course/kernels/twice.cu
     expect 1 cudalab author verify twice --course course
     says "expected that 'thrice' gets race"
+    says 'twice.lua:17: change its edits'
     says 'expected that the starter compiles and does not pass'
 }
 
@@ -61,8 +62,29 @@ test_one_broken_lesson_does_not_stop_the_course() {
     says 'A grid of blocks'
 }
 
+test_a_lesson_that_lacks_a_file() {
+    local file
+    for file in lessons/twice.md kernels/twice.cu solutions/twice.cu; do
+        rm -rf course && own_course && rm "course/$file"
+        expect 1 cudalab author verify twice --course course
+        says "$file is missing. Write the"
+    done
+}
+
+test_a_lesson_in_another_encoding_names_the_cause() {
+    own_course
+    printf 'Doubling.\n\nD\xe9j\xe0 vu.\n' >course/lessons/twice.md
+    expect 1 cudalab author verify twice --course course
+    says 'twice.md:3: this line is not UTF-8'
+    iconv -t UTF-16 "$ROOT/checks/fixtures/$LESSON" >"$LESSON"
+    expect 3 cudalab author verify twice --course course
+    says UTF-16
+}
+
 test_a_course_saved_on_windows() {
     own_course
+    sed -i 's/{ "2 \* in", "3 \* in" }/{ [=[2 * in[i];\n}]=], [=[3 * in[i];\n}]=] }/' "$LESSON"
+    grep -q '^}]=], ' "$LESSON"
     sed -i '1s/^/\xef\xbb\xbf/; s/$/\r/' course/*/*
     expect 0 cudalab author verify twice --course course
     expect 0 cudalab next --course course

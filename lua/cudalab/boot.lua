@@ -18,7 +18,6 @@ function _G.require(name)
 end
 
 native.run = require("cudalab.sandbox").run
-native.search = function() end
 
 local actions = require "cudalab.engine"
 actions.open = require("cudalab.catalogue").open

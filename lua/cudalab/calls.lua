@@ -3,6 +3,7 @@
 local formula = require "cudalab.formula"
 local observed = require "cudalab.observed"
 
+---@class cudalab.calls
 local calls = {}
 
 ---The calls whose name matches any of the Lua patterns.

@@ -3,6 +3,7 @@
 local formula = require "cudalab.formula"
 local observed = require "cudalab.observed"
 
+---@class cudalab.coverage
 local coverage = {}
 
 local ATOMIC_BYTES = 4

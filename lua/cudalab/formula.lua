@@ -4,7 +4,7 @@ local schema = require "cudalab.schema"
 
 local formula = {}
 
----@param source Formula
+---@param source? Formula
 ---@param x Values
 ---@return number
 function formula.evaluate(source, x)
@@ -21,7 +21,7 @@ function formula.evaluate(source, x)
     schema.fail(source, 'the formula "%s" fails: %s. Write a Lua expression, such as "rows * cols".', source,
       tostring(problem):gsub("^formula:1: ", ""))
   end
-  local ok, value = pcall(chunk)
+  local ok, value = pcall(assert(chunk))
   if not ok then schema.fail(source, 'the formula "%s" fails: %s', source, tostring(value):gsub("^formula:1: ", "")) end
   if type(value) ~= "number" then schema.fail(source, 'the formula "%s" must give a number', source) end
   return value

@@ -3,6 +3,7 @@
 local formula = require "cudalab.formula"
 local observed = require "cudalab.observed"
 
+---@class cudalab.fusion
 local fusion = {}
 
 ---The bytes in all calls of one kind.

@@ -2,6 +2,7 @@
 
 local schema = require "cudalab.schema"
 
+---@class cudalab.observed
 local observed = {}
 
 -- The simulator leaves out a count that is zero, so only these lists can tell a misspelt one.
@@ -61,7 +62,7 @@ end
 
 ---The launches of kernels that the learner wrote.
 ---@param run Run
----@return table[]
+---@return Launch[]
 function observed.own(run)
   return observed.filter(run.launches, function(launch) return not launch.library end)
 end

@@ -4,6 +4,7 @@ local calls = require "cudalab.calls"
 local formula = require "cudalab.formula"
 local observed = require "cudalab.observed"
 
+---@class cudalab.rules
 local rules = {}
 
 local WARP = 32

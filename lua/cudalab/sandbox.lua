@@ -96,6 +96,7 @@ end
 
 local function globals_for(text)
   local modules = {}
+  ---@type table<string, any>
   local globals = { setmetatable = set_metatable }
   globals._G = globals
   function globals.require(name)

@@ -3,6 +3,7 @@
 local formula = require "cudalab.formula"
 local observed = require "cudalab.observed"
 
+---@class cudalab.segments
 local segments = {}
 
 local FEW_THREADS = 64

@@ -3,6 +3,7 @@
 
 local observed = require "cudalab.observed"
 
+---@class cudalab.timeline
 local timeline = {}
 
 ---For each stream, how many of its calls are sure to have finished.

@@ -3,6 +3,7 @@
 local formula = require "cudalab.formula"
 local observed = require "cudalab.observed"
 
+---@class cudalab.warps
 local warps = {}
 
 ---Lanes passed values to each other directly.
