@@ -10,7 +10,7 @@ enum { SECTOR_BYTES = 32 };
 
 // About what each costs one multiprocessor of a large card.
 static const double SECTOR_CYCLES = 2, PASS_CYCLES = 1, ATOMIC_CYCLES = 2, INSTRUCTION_CYCLES = 0.25;
-static const double POOR_TRAFFIC = 1.5, POOR_LANES = 20, FAIR_SHARE = 0.1;
+static const double POOR_TRAFFIC = 1.5, POOR_LANES = 20, FAIR_SHARE = 0.1, MOST_THREADS = 0.75;
 
 static double count_of(const json_t *counts, bool shared, bool stores, const char *what) {
     char name[32];
@@ -77,6 +77,10 @@ Waste waste_of_worst_line(const json_t *launch) {
     json_t *line;
     json_array_foreach(json_object_get(launch, "lines"), i, line) {
         Waste waste = waste_of_line(line);
+        // Far fewer atomics than threads means that the kernel has already combined its results.
+        if (waste.kind == WASTE_ATOMICS &&
+            field_number(line, "global_atomics") < MOST_THREADS * field_number(launch, "threads"))
+            continue;
         if (waste.line && waste.cycles > worst.cycles) worst = waste;
     }
     return worst.cycles >= FAIR_SHARE * waste_total_cycles(launch) ? worst : (Waste){0};

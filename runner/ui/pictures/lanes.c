@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/fields.h"
-#include "judge/survey.h"
+#include "judge/scout.h"
 #include "judge/waste.h"
 #include "ui/pictures/listing.h"
 #include "ui/pictures/request.h"
@@ -28,14 +28,15 @@ typedef struct {
 static int chosen_line(const json_t *evidence, const Focus *focus) {
     const json_t *recording = warps_recording(evidence);
     bool exists =
-        survey_find_line(recording, focus->line) || survey_find_line(warps_launch(evidence), focus->line);
+        scout_find_line(recording, focus->line) || scout_find_line(warps_launch(evidence), focus->line);
     return exists ? focus->line : warps_telling_line(evidence, recording);
 }
 
-// A mistake, then waste, then the most lanes.
+// A mistake, then waste, then the most lanes, then an atomic update.
 static int interest_of(const MemoryRequest *request) {
     if (request->faulty) return INT_MAX;
-    return (request_needed(request) - request_fewest(request)) * 2 * LANES + (int)lanes_count(request->lanes);
+    return (request_needed(request) - request_fewest(request)) * 2 * LANES +
+           (int)lanes_count(request->lanes) + (request->kind == REQUEST_ATOMIC);
 }
 
 static void add_visit(Trip *trip, MemoryRequest request) {
@@ -50,7 +51,7 @@ static void add_visit(Trip *trip, MemoryRequest request) {
 
 static Trip trip_open(const json_t *evidence, const Focus *focus) {
     Trip trip = {.line = chosen_line(evidence, focus)};
-    trip.recorded = survey_find_line(warps_recording(evidence), trip.line);
+    trip.recorded = scout_find_line(warps_recording(evidence), trip.line);
     const json_t *requests = json_object_get(trip.recorded, "requests");
     trip.visits = alloc_zeroed(json_array_size(requests), sizeof *trip.visits);
     for (int best = INT_MIN; trip.count < json_array_size(requests);) {
@@ -194,10 +195,10 @@ static bool is_telling(const json_t *evidence) {
 
 static char *objection(const json_t *evidence, const Focus *focus) {
     const json_t *recording = warps_recording(evidence);
-    if (focus->line != FOCUS_ANY && !survey_find_line(recording, focus->line))
+    if (focus->line != FOCUS_ANY && !scout_find_line(recording, focus->line))
         return describe_no_request(evidence, focus->line);
     int line = chosen_line(evidence, focus);
-    size_t count = json_array_size(json_object_get(survey_find_line(recording, line), "requests"));
+    size_t count = json_array_size(json_object_get(scout_find_line(recording, line), "requests"));
     if (focus->step <= (int)count) return NULL;
     return count ? alloc_format("there is no step %d: the steps of this line are its requests, 1 to %zu",
                                 focus->step, count)

@@ -32,12 +32,17 @@ void listing_add_gap(Page *page, Line *margin, const Strings *source) {
     page_add(page, margin);
 }
 
+static bool breaks_before(const Line *code, size_t index) {
+    uint32_t previous = code->cells[index - 1].code;
+    return code->cells[index].code == ' ' || previous == '(';
+}
+
 Line listing_take_row(Line *code, int room) {
     Line fitting = *code, row = {0}, rest = {0};
     line_crop(&fitting, room > 2 * CONTINUATION_INDENT ? room : 2 * CONTINUATION_INDENT);
     for (size_t end = fitting.count;
          fitting.count < code->count && end > fitting.count / 2 + CONTINUATION_INDENT; end--) {
-        if (code->cells[end].code != ' ') continue;
+        if (!breaks_before(code, end)) continue;
         fitting.count = end;
         break;
     }

@@ -10,7 +10,8 @@ Line listing_code(const Strings *source, int number);
 // Adds "▶ 12 │ " to a margin. A negative number leaves its place empty.
 void listing_gutter(Line *margin, const Strings *source, int number, bool chosen);
 void listing_add_gap(Page *page, Line *margin, const Strings *source); // a row for lines left out
-// Takes from `code` as much as fits in `room`, up to a space if there is one, and indents what is left.
+// Takes from `code` as much as fits in `room`, up to a space or a bracket if there is one, and indents what
+// is left.
 Line listing_take_row(Line *code, int room);
 void listing_crop(Line *line, int width); // and shows that it has
 // `wanted` has a flag for each line, from 1. It gains the short gaps, and some lines around the long ones.

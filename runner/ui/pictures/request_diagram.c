@@ -67,13 +67,15 @@ static void draw_queue(Line *row, const Page *page, const MemoryRequest *request
     add_lane_numbers(row, spot);
 }
 
-static Boxes make_boxes(const Page *page, const MemoryRequest *request, DrawSpot *draw) {
+// A brief label leaves out the name of a buffer that the heading has given.
+static Boxes make_boxes(const Page *page, const MemoryRequest *request, DrawSpot *draw, bool is_brief) {
     Spot spots[LANES];
     Boxes boxes = {.count = request_spots(request, ALL_LANES, draw == draw_queue ? 1 : SECTOR_BYTES, spots)};
     int labels = 0;
     for (size_t i = 0; i < boxes.count; i++) {
         AUTO_FREE char *place = request_place(request, spots[i].buffer, spots[i].offset);
-        line_add(&boxes.rows[i], STYLE_CODE, place);
+        bool is_known = is_brief && spots[i].buffer == request->buffers[lanes_first(request->placed)];
+        line_add(&boxes.rows[i], STYLE_CODE, is_known && strchr(place, '[') ? strchr(place, '[') : place);
         listing_crop(&boxes.rows[i], WIDEST_LABEL);
         if (line_width(&boxes.rows[i]) > labels) labels = line_width(&boxes.rows[i]);
     }
@@ -97,6 +99,13 @@ static size_t columns_for(const Page *page, const Boxes *boxes) {
 
 static size_t rows_for(const Page *page, const Boxes *boxes) {
     return (boxes->count + columns_for(page, boxes) - 1) / columns_for(page, boxes);
+}
+
+static Boxes make_tight_boxes(const Page *page, const MemoryRequest *request, DrawSpot *draw, int room) {
+    Boxes boxes = make_boxes(page, request, draw, false);
+    if ((int)rows_for(page, &boxes) <= room) return boxes;
+    free_boxes(&boxes);
+    return make_boxes(page, request, draw, true);
 }
 
 // In columns, downwards. Frees the boxes.
@@ -129,14 +138,14 @@ static void draw_sectors(Page *page, const MemoryRequest *request, int room) {
     size_t start = page->count;
     bool lanes_have_own_words = request->size >= WORD_BYTES && !request->faulty &&
                                 request_spots(request, ALL_LANES, 1, spots) == lanes_count(request->lanes);
-    Boxes boxes = make_boxes(page, request, draw_numbered_sector);
+    Boxes boxes = make_boxes(page, request, draw_numbered_sector, false);
     if (lanes_have_own_words && boxes.width <= page->width && (int)rows_for(page, &boxes) < room) {
         listing_say(page, STYLE_QUIET,
                     "Each [ ] is a 32-byte sector. Numbers are lanes; %s is moved but not used.",
                     listing_dot(page));
     } else {
         free_boxes(&boxes);
-        boxes = make_boxes(page, request, draw_small_sector);
+        boxes = make_tight_boxes(page, request, draw_small_sector, room - 1);
         listing_say(page, STYLE_QUIET, "Each strip is a 32-byte sector, then its lanes: ■ used, %s %s.",
                     request->faulty ? "✗" : listing_dot(page),
                     request->faulty ? "not allowed" : "moved but not used");
@@ -148,7 +157,7 @@ static void draw_addresses(Page *page, const MemoryRequest *request, int room) {
     size_t start = page->count;
     listing_say(page, STYLE_QUIET, "Each address has a %s for each lane that wants it, then those lanes.",
                 request->faulty ? "■ (✗ if not allowed)" : "■");
-    Boxes boxes = make_boxes(page, request, draw_queue);
+    Boxes boxes = make_tight_boxes(page, request, draw_queue, room - 1);
     add_boxes(page, &boxes, room_after(page, start, room));
 }
 

@@ -59,7 +59,7 @@ static void explain_spread(Text *text, const MemoryRequest *request, int fewest)
     } else if (llabs(stride) == request->size) {
         text_add(text, " The lanes are side by side, but they begin in mid-sector, which costs one more.");
     } else {
-        bool in_items = item && stride % item == 0;
+        bool in_items = item == request->size;
         text_format(text, " Neighbouring lanes are %lld %s apart; side by side they would fill %d sector%s.",
                     llabs(in_items ? stride / item : stride), in_items ? "items" : "bytes", fewest,
                     listing_plural(fewest));

@@ -1,10 +1,10 @@
-#include "judge/survey.h"
+#include "judge/scout.h"
 
 #include "base/fields.h"
 #include "judge/waste.h"
 #include "sim/lanes.h"
 
-const json_t *survey_find_line(const json_t *holder, int line) {
+const json_t *scout_find_line(const json_t *holder, int line) {
     size_t i;
     json_t *entry;
     json_array_foreach(json_object_get(holder, "lines"), i, entry) {
@@ -13,7 +13,7 @@ const json_t *survey_find_line(const json_t *holder, int line) {
     return NULL;
 }
 
-static json_t *survey_request(SurveyWish wish) {
+static json_t *survey_request(ScoutWish wish) {
     json_t *watch = json_pack("{sb}", "survey", true);
     if (wish.launch >= 0) json_object_set_new(watch, "launch", json_integer(wish.launch));
     if (wish.block >= 0) json_object_set_new(watch, "block", json_integer(wish.block));
@@ -21,14 +21,14 @@ static json_t *survey_request(SurveyWish wish) {
     return json_pack("{so}", "watch", watch);
 }
 
-bool survey_run(Survey *survey, Probe *probe, SurveyWish wish, Error *error) {
-    *survey = (Survey){.tried = probe_observed_case(probe)};
-    for (;; survey->tried--) {
-        if (!probe_run(probe, survey->tried, survey_request(wish), error)) return false;
+bool scout_run(Scout *scout, Probe *probe, ScoutWish wish, Error *error) {
+    *scout = (Scout){.tried = probe_observed_case(probe)};
+    for (;; scout->tried--) {
+        if (!probe_run(probe, scout->tried, survey_request(wish), error)) return false;
         json_t *launches = json_object_get(probe->outcome.observation, "launches");
         bool was_refused = finding_list_has(&probe->outcome.findings, FINDING_LAUNCH);
-        if (json_array_size(launches) || !was_refused || survey->tried == probe->cases.items) {
-            survey->launches = json_incref(launches);
+        if (json_array_size(launches) || !was_refused || scout->tried == probe->cases.items) {
+            scout->launches = json_incref(launches);
             return true;
         }
     }
@@ -43,8 +43,8 @@ static bool has_fault(const json_t *launch) {
     return false;
 }
 
-static bool has_warp(const json_t *launch, SurveyWish wish) {
-    return wish.block < survey_block_count(launch) && wish.warp < survey_warp_count(launch);
+static bool has_warp(const json_t *launch, ScoutWish wish) {
+    return wish.block < scout_block_count(launch) && wish.warp < scout_warp_count(launch);
 }
 
 // Compared in order, so each outweighs all that follow.
@@ -52,8 +52,8 @@ typedef struct {
     double merits[7];
 } Interest;
 
-static Interest interest_of(const json_t *launch, SurveyWish wish) {
-    return (Interest){{survey_find_line(launch, wish.line) != NULL, has_warp(launch, wish), has_fault(launch),
+static Interest interest_of(const json_t *launch, ScoutWish wish) {
+    return (Interest){{scout_find_line(launch, wish.line) != NULL, has_warp(launch, wish), has_fault(launch),
                        json_array_size(json_object_get(launch, "lines")) > 0, !field_flag(launch, "library"),
                        waste_of_worst_line(launch).cycles, waste_total_cycles(launch)}};
 }
@@ -64,12 +64,12 @@ static bool outweighs(Interest a, Interest b) {
     return a.merits[i] > b.merits[i];
 }
 
-size_t survey_choose_launch(const Survey *survey, SurveyWish wish) {
+size_t scout_choose_launch(const Scout *scout, ScoutWish wish) {
     if (wish.launch > 0) return wish.launch;
     size_t chosen = 0;
-    Interest best = interest_of(json_array_get(survey->launches, 0), wish);
-    for (size_t i = 1; i < json_array_size(survey->launches); i++) {
-        Interest interest = interest_of(json_array_get(survey->launches, i), wish);
+    Interest best = interest_of(json_array_get(scout->launches, 0), wish);
+    for (size_t i = 1; i < json_array_size(scout->launches); i++) {
+        Interest interest = interest_of(json_array_get(scout->launches, i), wish);
         if (outweighs(interest, best)) best = interest, chosen = i;
     }
     return chosen + 1;
@@ -89,10 +89,10 @@ static void add_library_line(json_t *launch) {
     json_array_insert_new(lines, 0, rest);
 }
 
-json_t *survey_record(const Survey *survey, Probe *probe, size_t launch, Error *error) {
+json_t *scout_record(const Scout *scout, Probe *probe, size_t launch, Error *error) {
     json_t *watch = json_pack("{sI}", "launch", (json_int_t)launch);
-    json_object_update(watch, json_object_get(json_array_get(survey->launches, launch - 1), "survey"));
-    if (!probe_run(probe, survey->tried, json_pack("{so}", "watch", watch), error)) return NULL;
+    json_object_update(watch, json_object_get(json_array_get(scout->launches, launch - 1), "survey"));
+    if (!probe_run(probe, scout->tried, json_pack("{so}", "watch", watch), error)) return NULL;
     json_t *recorded = json_array_get(json_object_get(probe->outcome.observation, "launches"), launch - 1);
     if (!json_object_get(recorded, "recording")) return json_object();
     if (field_flag(recorded, "library")) add_library_line(recorded);
@@ -106,14 +106,14 @@ static json_int_t volume(const json_t *launch, const char *shape) {
     return product;
 }
 
-json_int_t survey_block_count(const json_t *launch) {
+json_int_t scout_block_count(const json_t *launch) {
     return volume(launch, "grid");
 }
 
-int survey_thread_count(const json_t *launch) {
+int scout_thread_count(const json_t *launch) {
     return (int)volume(launch, "block");
 }
 
-int survey_warp_count(const json_t *launch) {
-    return (survey_thread_count(launch) + LANES - 1) / LANES;
+int scout_warp_count(const json_t *launch) {
+    return (scout_thread_count(launch) + LANES - 1) / LANES;
 }
