@@ -47,6 +47,8 @@ static json_t *read_activity(const Probe *probe) {
     size_t i;
     json_array_foreach(json_object_get(activity, "spans"), i, span) tidy(span);
     json_object_update(account, activity);
+    for (i = 0; i < probe->exercise->signature.count; i++)
+        if (probe->exercise->signature.arguments[i].memory == MEMORY_MANAGED) json_object_set_new(account, "managed", json_true());
     json_object_set_new(account, "gpu", utf8_json(probe->submission->lab->gpu.name));
     return account;
 }

@@ -7,7 +7,7 @@
 
 char *timeline_find_cupti(const Toolkit *toolkit); // a path that the caller frees; NULL if it is missing
 
-// In milliseconds, for a probe on the GPU. Adds `gpu`, `returned` and `truncated`.
+// In milliseconds, for a probe on the GPU. Adds `gpu`, `returned`, `managed` and `truncated`.
 json_t *timeline_measure(Probe *probe, const char *cupti, Error *error);
 // In turns, for a probe in the simulator.
 json_t *timeline_order(Probe *probe, Error *error);

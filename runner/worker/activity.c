@@ -12,7 +12,6 @@
 // The runner builds without CUDA's headers. CUPTI revises its records by adding to their ends, so these
 // leading fields hold for every version.
 enum { RECORD_COPY = 1, RECORD_SET = 2, RECORD_DRIVER = 4, RECORD_RUNTIME = 5, RECORD_KERNEL = 10 };
-enum { RECORD_MIGRATION = 25, MIGRATION_UP = 1, MIGRATION_DOWN = 2, SCOPE_ONE_DEVICE = 1 };
 enum { HOST_TO_DEVICE = 1, DEVICE_TO_HOST, HOST_TO_ARRAY, ARRAY_TO_HOST };
 enum { DOMAIN_DRIVER = 1, DOMAIN_RUNTIME = 2, FLUSH_FORCED = 1 };
 
@@ -35,16 +34,12 @@ typedef union {
         int64_t grid;
         const char *name;
     } kernel;
-    struct {
-        uint32_t kind, direction;
-        uint64_t bytes, start, end;
-    } migration;
 } Record;
 
 typedef struct {
     const char *kind, *name;
     uint64_t start, end, bytes;
-    int64_t stream; // negative where there is none
+    int64_t stream; // negative for a call
 } Span;
 
 enum { BUFFER_BYTES = 4 << 20, MOST_SPANS = 50000 };
@@ -92,13 +87,6 @@ static Span span_of(const Record *record) {
                       record->copy.end,
                       record->copy.bytes,
                       record->copy.stream};
-    case RECORD_MIGRATION:
-        return (Span){record->migration.direction == MIGRATION_UP ? "upload" : "download",
-                      NULL,
-                      record->migration.start,
-                      record->migration.end,
-                      record->migration.bytes,
-                      -1};
     default: return (Span){0};
     }
 }
@@ -122,14 +110,6 @@ static void read_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t 
     free(buffer);
 }
 
-// Not every system reports the pages of managed memory that it moves, and the rest stands without them.
-static void ask_for_migrations(void) {
-    uint32_t counters[][4] = {{SCOPE_ONE_DEVICE, MIGRATION_UP, 0, true},
-                              {SCOPE_ONE_DEVICE, MIGRATION_DOWN, 0, true}};
-    if (CUPTI("ActivityConfigureUnifiedMemoryCounter", (void *, uint32_t))(counters, COUNT_OF(counters)) == 0)
-        CUPTI("ActivityEnable", (int))(RECORD_MIGRATION);
-}
-
 static const char *open_cupti(const char *path) {
     static const int WANTED[] = {RECORD_KERNEL, RECORD_COPY, RECORD_SET, RECORD_RUNTIME, RECORD_DRIVER};
     if (!(activity.library = dlopen(path, RTLD_NOW))) return dlerror();
@@ -138,7 +118,6 @@ static const char *open_cupti(const char *path) {
         status = CUPTI("ActivityEnable", (int))(WANTED[i]);
     const char *problem = "it gave no reason";
     if (status) CUPTI("GetResultString", (int, const char **))(status, &problem);
-    if (!status) ask_for_migrations();
     return status ? problem : NULL;
 }
 

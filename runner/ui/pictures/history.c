@@ -129,7 +129,7 @@ static void add_attempt(Table *table, const json_t *attempt, size_t number, cons
     if (localtime_r(&stamp, &local)) strftime(when, sizeof when, "%d %b %H:%M", &local);
     table_row(table);
     table_text(table, STYLE_PLAIN, "%zu", number);
-    table_text(table, STYLE_QUIET, "%s", when);
+    table_text(table, STYLE_QUIET, "%s", bar_width ? when : ""); // a page too narrow for bars has no dates either
     add_verdict(table_cell(table), attempt);
     double ms = time_of(attempt, times);
     if (ms <= 0) return;

@@ -102,18 +102,13 @@ static json_t *map_on(const Inquiry *inquiry, Backend preferred, Error *error) {
     return evidence;
 }
 
-// The simulator's run is the same every time; but some cases are only for a GPU.
+// The simulator's run is the same every time, and needs no turn on a card; but some cases are only for a GPU.
 static json_t *gather(const Inquiry *inquiry, Error *error) {
-    const Submission *submission = inquiry->submission;
-    json_t *evidence = map_on(inquiry, BACKEND_SIM, error);
-    AUTO_FREE char *obstacle = lab_exercise_obstacle(submission->lab, inquiry->exercise);
-    const json_t *failure = case_at(evidence, first_failure(evidence));
-    if (case_at(evidence, 0) && !field_flag(evidence, "on_gpu") && !obstacle &&
-        submission->backend == BACKEND_AUTO && !failure) {
-        json_decref(evidence);
-        evidence = map_on(inquiry, BACKEND_GPU, error);
-    }
-    return evidence;
+    json_auto_t *evidence = map_on(inquiry, BACKEND_SIM, error);
+    AUTO_FREE char *obstacle = lab_exercise_obstacle(inquiry->submission->lab, inquiry->exercise);
+    bool gpu_is_left = !obstacle && inquiry->submission->backend == BACKEND_AUTO && !field_flag(evidence, "on_gpu");
+    bool all_passed = case_at(evidence, 0) && !case_at(evidence, first_failure(evidence));
+    return gpu_is_left && all_passed ? map_on(inquiry, BACKEND_GPU, error) : json_incref(evidence);
 }
 
 static size_t divide_up(size_t amount, size_t unit) {

@@ -99,25 +99,33 @@ static bool place(Plot *plot, int x, int y, int direction, Style style, const ch
     return false;
 }
 
-// Contestants that share a row share a mark. Labels that find no room are listed in `spare`.
-static void draw_row_of_points(Chart *chart, int y, Page *spare) {
-    AUTO_TEXT Text label = {0};
-    bool has_yours = false;
-    for (const Timing *timing = chart->race->timings; timing < chart->race->timings + chart->race->count; timing++) {
-        if (!is_contestant(timing) || row_of(chart, rate_of(chart, timing)) != y) continue;
-        double percent = 100 * share_of(chart, timing);
-        has_yours |= timing->role == TIMING_YOURS;
-        text_format(&label, "%s%s %.*f%%", label.length ? ", " : "", timing->role == TIMING_CPU ? "CPU" : timing->label,
-                    percent < 0.1 ? 3 : percent < 1, percent);
-    }
-    if (!label.length) return;
+static void label_point(Chart *chart, const Timing *timing, int y) {
+    double percent = 100 * share_of(chart, timing);
+    AUTO_FREE char *label = alloc_format("%s %.*f%%", timing->role == TIMING_CPU ? "CPU" : timing->label, percent < 0.1 ? 3 : percent < 1, percent);
     int x = column_of(chart, chart->intensity), side = x < MARGIN + chart->width / 2 ? 1 : -1;
-    Style style = has_yours ? STYLE_GOOD : STYLE_PLAIN;
-    plot_text(&chart->plot, x, y, style, has_yours ? "●" : "○");
-    if (place(&chart->plot, x, y, side, style, label.data) || place(&chart->plot, x, y, -side, style, label.data)) return;
-    char letter = (char)('a' + spare->count % 26);
-    plot_text(&chart->plot, x, y, style, "%c", letter);
-    page_say(spare, 0, style, "%c: %s", letter, label.data);
+    Style style = timing->role == TIMING_YOURS ? STYLE_GOOD : STYLE_PLAIN;
+    if (!place(&chart->plot, x, y, side, style, label)) place(&chart->plot, x, y, -side, style, label);
+}
+
+static int by_speed(const void *left, const void *right) {
+    const Timing *a = left, *b = right;
+    return a->median_ms != b->median_ms ? (a->median_ms > b->median_ms ? 1 : -1) : (int)a->role - (int)b->role;
+}
+
+// Each label has a row to itself, in order of speed, as near to its point's as that allows.
+static void draw_points(Chart *chart) {
+    AUTO_FREE Timing *field = alloc_zeroed(chart->race->count, sizeof *field);
+    int count = 0, x = column_of(chart, chart->intensity), flat = row_of(chart, chart->race->peak_flops_per_second);
+    for (size_t i = 0; i < chart->race->count; i++)
+        if (is_contestant(&chart->race->timings[i])) field[count++] = chart->race->timings[i];
+    qsort(field, count, sizeof *field, by_speed);
+    for (int i = 0; i < count; i++) plot_text(&chart->plot, x, row_of(chart, rate_of(chart, &field[i])), STYLE_PLAIN, "○");
+    plot_text(&chart->plot, x, row_of(chart, rate_of(chart, race_find(chart->race, TIMING_YOURS))), STYLE_GOOD, "●");
+    for (int i = 0, y = -1; i < count; i++) {
+        y = (int)fmax(y + 1, row_of(chart, rate_of(chart, &field[i])));
+        y = (int)fmin(y + (y == flat), chart->rows - (count - i));
+        label_point(chart, &field[i], y);
+    }
 }
 
 static void label_roof(Chart *chart) {
@@ -140,8 +148,7 @@ static void say_bound(Page *page, const Chart *chart) {
         text_format(&text, "The task needs %.*f operations a byte, and this card can do %.0f, so %s bounds it. ",
                     chart->intensity < 1 ? 2 : chart->intensity < 10, chart->intensity, ridge, by_memory ? "memory" : "arithmetic");
     else
-        text_format(&text, "This task is measured by its %s alone, so it stands at the %s edge. ", by_memory ? "bytes" : "operations",
-                    by_memory ? "left" : "right");
+        text_format(&text, by_memory ? "This task is measured by its bytes alone, and drawn as if it did an operation for each 32. " : "This task is measured by its operations alone, so it stands at the right edge. ");
     text_format(&text, "Yours reaches %.*f%% of the roof", share < 0.01, 100 * share);
     if (share > ABOVE_THE_ROOF)
         text_add(&text, by_memory ? ": the cache served part of the data." : ", which is for plain floats: tensor cores go beyond it.");
@@ -154,18 +161,17 @@ static void say_bound(Page *page, const Chart *chart) {
 
 static void draw_chart(Page *page, const Race *race) {
     Chart chart = chart_of(race);
-    Page after = plot_blank_page(page), spare = plot_blank_page(page);
+    Page after = plot_blank_page(page);
     say_bound(&after, &chart);
-    page_say(page, 0, STYLE_QUIET, "↑ operations a second   → operations a byte   %% of the roof");
+    page_say(page, 0, STYLE_QUIET, "↑ operations a second   → operations a byte   ● yours   %% share of the roof");
     chart.width = (int)fmin(WIDEST, page->width - MARGIN);
-    chart.rows = plot_room(page, (int)after.count + AXIS_ROWS + 1, FEWEST_ROWS, page->height ? MOST_ROWS : USUAL_ROWS);
+    chart.rows = plot_room(page, (int)after.count + AXIS_ROWS, FEWEST_ROWS, page->height ? MOST_ROWS : USUAL_ROWS);
     chart.plot = plot_new(MARGIN + chart.width, chart.rows + AXIS_ROWS);
     draw_axes(&chart);
     draw_roof(&chart);
     label_roof(&chart);
-    for (int y = 0; y < chart.rows; y++) draw_row_of_points(&chart, y, &spare);
+    draw_points(&chart);
     plot_finish(&chart.plot, page);
-    plot_append_page(page, &spare);
     plot_append_page(page, &after);
 }
 

@@ -12,7 +12,7 @@ static Span span_from(const json_t *entry) {
     Span span = {.name = field_string(entry, "name"), .start = field_number(entry, "start"), .end = field_number(entry, "end"),
                  .bytes = field_number(entry, "bytes")};
     while (span.kind < SPAN_WAIT && !field_is(entry, "kind", KIND_NAMES[span.kind])) span.kind++;
-    span.lane = span.kind >= SPAN_CALL ? LANE_CPU : json_object_get(entry, "stream") ? field_integer(entry, "stream") : LANE_PAGES;
+    span.lane = span.kind >= SPAN_CALL ? LANE_CPU : field_integer(entry, "stream");
     return span;
 }
 
@@ -32,7 +32,8 @@ static void note_lane(Spans *spans, long long lane) {
 Spans spans_read(const json_t *evidence) {
     const json_t *entries = json_object_get(evidence, "spans");
     size_t count = json_array_size(entries);
-    Spans spans = {alloc_zeroed(count, sizeof(Span)), .end = field_number(evidence, "returned")};
+    Spans spans = {alloc_zeroed(count, sizeof(Span)), .returned = field_number(evidence, "returned")};
+    spans.end = spans.returned;
     for (size_t i = 0; i < count; i++) spans.items[i] = span_from(json_array_get(entries, i));
     qsort(spans.items, count, sizeof(Span), by_start);
     double cpu_free = -INFINITY;
@@ -67,4 +68,16 @@ double spans_busy(const Spans *spans, double from, double to, int at_once) {
         covered_to = fmax(covered_to, end);
     }
     return total;
+}
+
+json_t *spans_cpu_times(const Spans *spans) {
+    json_t *times = json_object();
+    double left = spans->returned;
+    for (const Span *span = spans->items; span < spans->items + spans->count; span++) {
+        if (span->lane != LANE_CPU || !span->name) continue;
+        json_object_set_new(times, span->name, json_real(field_number(times, span->name) + span->end - span->start));
+        left -= span->end - span->start;
+    }
+    json_object_set_new(times, "", json_real(fmax(0, left)));
+    return times;
 }

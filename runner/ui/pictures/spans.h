@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 typedef enum { SPAN_KERNEL, SPAN_UPLOAD, SPAN_DOWNLOAD, SPAN_COPY, SPAN_SET, SPAN_CALL, SPAN_WAIT, SPAN_KINDS } SpanKind;
-enum { LANE_CPU = -2, LANE_PAGES = -1, LANE_DEFAULT = 0 }; // other streams are above
+enum { LANE_CPU = -1, LANE_DEFAULT = 0 }; // other streams are above
 
 typedef struct {
     SpanKind kind;
@@ -20,7 +20,7 @@ typedef struct {
     size_t count, work_count, wait_count; // work is what the GPU does
     long long *lanes;                     // those with work, ascending
     size_t lane_count;
-    double end;
+    double returned, end; // when `solve` did, and all the work
 } Spans;
 
 Spans spans_read(const json_t *evidence);
@@ -28,3 +28,6 @@ void spans_free(Spans *spans);
 
 // For how long between two times the GPU had at least that many pieces of work in hand, which is 1 or 2.
 double spans_busy(const Spans *spans, double from, double to, int at_once);
+
+// The CPU's time by the name of the call, and under "" what is left: a new object of numbers.
+json_t *spans_cpu_times(const Spans *spans);

@@ -18,12 +18,12 @@ static const struct {
     uint8_t papers[2];
 } KINDS[SPAN_KINDS] = {
     [SPAN_KERNEL] = {"kernel", "█", "#", STYLE_LITERAL, {114, 71}},
-    [SPAN_UPLOAD] = {"to the GPU", "↑", "^", STYLE_ACCENT, {117, 75}},
-    [SPAN_DOWNLOAD] = {"to the CPU", "↓", "v", STYLE_KEYWORD, {219, 176}},
+    [SPAN_UPLOAD] = {"upload", "↑", "^", STYLE_ACCENT, {117, 75}},
+    [SPAN_DOWNLOAD] = {"download", "↓", "v", STYLE_KEYWORD, {219, 176}},
     [SPAN_COPY] = {"copy", "=", "=", STYLE_CODE, {116, 73}},
     [SPAN_SET] = {"memset", "0", "0", STYLE_CODE, {187, 144}},
     [SPAN_CALL] = {"call", "+", "+", STYLE_PLAIN, {250, 246}},
-    [SPAN_WAIT] = {"CPU waits", "·", ".", STYLE_WARNING, {222, 179}},
+    [SPAN_WAIT] = {"wait", "·", ".", STYLE_WARNING, {222, 179}},
 };
 
 typedef struct {
@@ -98,19 +98,21 @@ static double column_at(const Chart *chart, double time) {
     return round(1e6 * (time - chart->from) / chart->cell) / 1e6;
 }
 
-static const char *fill_for(const Page *page, SpanKind kind) {
-    return page->unicode ? KINDS[kind].unicode : KINDS[kind].ascii;
+// NULL where it would be cut to nothing that can be read.
+static const char *name_within(const Span *span, int room) {
+    enum { SHORTEST_NAME = 5 };
+    if (!span->name || (int)strlen(span->name) <= room) return span->name;
+    if (room < SHORTEST_NAME) return NULL;
+    return span->name + (span->lane == LANE_CPU && string_starts_with(span->name, "cuda") ? strlen("cuda") : 0);
 }
 
 static void draw_box(Plot *plot, const Page *page, int x, int y, int width, const Span *span, int nth) {
-    enum { DARK_INK = 16, SHORTEST_NAME = 4 };
+    enum { DARK_INK = 16 };
+    Style style = KINDS[span->kind].style;
+    const char *fill = page->paints && span->kind == SPAN_KERNEL ? " " : page->unicode ? KINDS[span->kind].unicode : KINDS[span->kind].ascii;
     int edge = !page->paints && width >= 3, room = width - 2 * edge;
-    for (int i = 0; i < width; i++)
-        plot_text(plot, x + i, y, KINDS[span->kind].style, "%s",
-                  edge && i == 0 ? "[" : edge && i == width - 1 ? "]" : page->paints && span->kind == SPAN_KERNEL ? " " : fill_for(page, span->kind));
-    int length = span->name ? (int)strlen(span->name) : 0;
-    if (length && (length <= room || (span->kind == SPAN_KERNEL && room >= SHORTEST_NAME)))
-        plot_text(plot, x + edge, y, KINDS[span->kind].style, "%.*s", room, span->name);
+    for (int i = 0; i < width; i++) plot_text(plot, x + i, y, style, "%s", edge && i == 0 ? "[" : edge && i == width - 1 ? "]" : fill);
+    if (name_within(span, room)) plot_text(plot, x + edge, y, style, "%.*s", room, name_within(span, room));
     for (Cell *cell = &plot->cells[y * plot->width + x]; page->paints && width-- > 0; cell++)
         *cell = (Cell){cell->code, STYLE_PAINT, DARK_INK, KINDS[span->kind].papers[nth % 2]};
 }
@@ -172,13 +174,15 @@ static void draw_lanes(Page *page, const Chart *chart, int reserved) {
     Plot plot = plot_new(page->width, pitch * (rows - 1) + 2);
     if (chart->is_measured) {
         plot_text(&plot, 0, 0, STYLE_PLAIN, "CPU");
+        for (int x = 0; x < chart->width && x + 0.5 < column_at(chart, chart->spans.returned); x++)
+            plot_text(&plot, MARGIN + x, 0, STYLE_QUIET, "─");
         draw_lane(&plot, chart, LANE_CPU, 0);
         y += pitch;
     }
     for (int i = 0, streams = 0; i < lanes; i++, y += pitch) {
         long long lane = chart->spans.lanes[i];
         streams += lane > LANE_DEFAULT;
-        plot_text(&plot, 0, y, STYLE_PLAIN, lane == LANE_PAGES ? "managed" : lane == LANE_DEFAULT ? "default" : "stream %d", streams);
+        plot_text(&plot, 0, y, STYLE_PLAIN, lane == LANE_DEFAULT ? "default" : "stream %d", streams);
         draw_lane(&plot, chart, lane, y);
     }
     if (chart->is_measured)
@@ -187,6 +191,11 @@ static void draw_lanes(Page *page, const Chart *chart, int reserved) {
         draw_waits(&plot, chart);
     draw_axis(&plot, chart, plot.height - 1);
     plot_finish(&plot, page);
+}
+
+static void make_room(Page *page, Line *legend) {
+    enum { WIDEST_ENTRY = 16 };
+    if (line_width(legend) + WIDEST_ENTRY > page->width) page_add(page, legend);
 }
 
 static void draw_legend(Page *page, const Chart *chart) {
@@ -200,23 +209,49 @@ static void draw_legend(Page *page, const Chart *chart) {
             plot_text(&sample, 0, 0, STYLE_WARNING, "│");
         else
             draw_box(&sample, page, 0, 0, 1, &(Span){.kind = kind}, 0);
-        if (sample.cells->code == ' ') sample.cells->code = 0xA0;
+        make_room(page, &line);
         line_join(&line, &(Line){sample.cells, 1});
         line_format(&line, STYLE_PLAIN, " %s ×%zu  ", KINDS[kind].name, count);
         free(sample.cells);
     }
-    page_wrap(page, &line, 0);
+    if (chart->is_measured) make_room(page, &line);
+    if (chart->is_measured) line_add(&line, STYLE_QUIET, "─ other code");
+    page_add(page, &line);
 }
 
-static void say_measures(Page *page, const Chart *chart) {
-    const Spans *spans = &chart->spans;
+static void add_share(Text *text, double share) {
+    text_format(text, share < 0.01 ? "under 1%%" : "%.0f%%", 100 * share);
+}
+
+static void add_cpu_times(Text *text, const Spans *spans) {
+    enum { MOST_NAMED = 3 };
+    json_auto_t *times = spans_cpu_times(spans);
+    for (int named = 0; named < MOST_NAMED && json_object_size(times); named++) {
+        const char *name, *longest = NULL;
+        json_t *time;
+        json_object_foreach(times, name, time)
+            if (!longest || json_real_value(time) > field_number(times, longest)) longest = name;
+        if (field_number(times, longest) < spans->end / 10) break;
+        text_add(text, named ? ", " : " The CPU spent ");
+        add_share(text, field_number(times, longest) / spans->end);
+        text_format(text, *longest ? " in `%s`" : " in other code", longest);
+        json_object_del(times, longest);
+    }
+    if (!string_ends_with(text->data, ".")) text_add(text, ".");
+}
+
+static void say_measures(Page *page, const Spans *spans, bool has_managed) {
     double busy = spans_busy(spans, 0, spans->end, 1) / spans->end, shared = spans_busy(spans, 0, spans->end, 2) / spans->end;
     AUTO_FREE char *length = timing_view_duration(spans->end);
-    AUTO_FREE char *overlap = shared >= 0.005 ? alloc_format(", and did two things or more at once for %.0f%%", 100 * shared)
-                                              : alloc_string(spans->work_count > 1 ? ", with one thing at a time" : "");
-    page_say(page, 0, STYLE_PLAIN, "Of %s, the GPU was busy for %.0f%%%s.%s", length, 100 * busy, overlap,
-             busy < 0.5 ? " To see what kept it idle, look at the CPU's row above the gaps." : "");
-    page_say(page, 0, STYLE_QUIET, "Recording slows each call a little, so `timing` has the truer total.");
+    AUTO_TEXT Text text = {0};
+    text_format(&text, "Of %s, the GPU was busy for ", length);
+    add_share(&text, busy);
+    if (spans->work_count > 1) text_add(&text, shared > 0 ? ", and work overlapped for " : ", with one thing at a time");
+    if (shared > 0) add_share(&text, shared);
+    text_add(&text, ".");
+    if (busy < 0.75) add_cpu_times(&text, spans);
+    page_say(page, 0, STYLE_PLAIN, "%s", text.data);
+    page_say(page, 0, STYLE_QUIET, "Recording slows every call.%s", has_managed ? " Moves of managed pages are not drawn." : "");
 }
 
 static void say_order(Page *page, const Chart *chart, const char *unmeasured) {
@@ -226,8 +261,8 @@ static void say_order(Page *page, const Chart *chart, const char *unmeasured) {
                  spans->work_count, spans->end);
     else if (spans->work_count > 1)
         page_say(page, 0, STYLE_PLAIN, "Nothing can overlap: each of the %zu pieces of work follows the one before.", spans->work_count);
-    page_say(page, 0, STYLE_QUIET, "Every box has the same width, however long it would take. %s%s",
-             unmeasured ? "There are no real times. " : "A GPU shows real times.", unmeasured ? unmeasured : "");
+    page_say(page, 0, STYLE_QUIET, "A box's width says nothing of how long it would take. %s%s",
+             unmeasured ? "There are no real times. " : "A GPU shows that.", unmeasured ? unmeasured : "");
 }
 
 static void draw(Page *page, const json_t *evidence, const Focus *focus) {
@@ -243,7 +278,7 @@ static void draw(Page *page, const json_t *evidence, const Focus *focus) {
     if (field_flag(evidence, "truncated") || chart.spans.lane_count > MOST_LANES)
         page_say(&after, 0, STYLE_WARNING, "There was more than can be shown, so some is left out.");
     if (chart.is_measured)
-        say_measures(&after, &chart);
+        say_measures(&after, &chart.spans, field_flag(evidence, "managed"));
     else
         say_order(&after, &chart, field_string(evidence, "unmeasured"));
     draw_lanes(page, &chart, (int)after.count + 1);
