@@ -42,13 +42,16 @@ static json_t *read_activity(const Probe *probe) {
     json_t *account = account_of(probe, probe->cases.items);
     json_t *activity = json_object_get(probe->outcome.observation, "activity"), *span;
     if (field_string(activity, "problem"))
-        json_object_set_new(account, "trouble", json_sprintf("CUPTI, which measures it, did not start (%s).", field_string(activity, "problem")));
+        json_object_set_new(
+            account, "trouble",
+            json_sprintf("CUPTI, which measures it, did not start (%s).", field_string(activity, "problem")));
     if (field_string(account, "trouble")) return account;
     size_t i;
     json_array_foreach(json_object_get(activity, "spans"), i, span) tidy(span);
     json_object_update(account, activity);
     for (i = 0; i < probe->exercise->signature.count; i++)
-        if (probe->exercise->signature.arguments[i].memory == MEMORY_MANAGED) json_object_set_new(account, "managed", json_true());
+        if (probe->exercise->signature.arguments[i].memory == MEMORY_MANAGED)
+            json_object_set_new(account, "managed", json_true());
     json_object_set_new(account, "gpu", utf8_json(probe->submission->lab->gpu.name));
     return account;
 }
@@ -57,7 +60,8 @@ static json_t *read_activity(const Probe *probe) {
 static bool fits(const Probe *probe) {
     size_t bytes = 0;
     for (size_t i = 0; i < probe->exercise->signature.count; i++)
-        bytes += probe->cases.items->values[i].count * element_size(probe->exercise->signature.arguments[i].element);
+        bytes += probe->cases.items->values[i].count *
+                 element_size(probe->exercise->signature.arguments[i].element);
     return bytes <= probe->session.free_bytes / 3;
 }
 
@@ -69,10 +73,12 @@ static json_t *record(Probe *probe, const char *harness, const char *cupti, Erro
     json_auto_t *loaded = ready ? session_load(session, &probe->subject, &probe->outcome, error) : NULL;
     if (!loaded) return NULL;
     if (!fits(probe)) return json_pack("{ss}", "trouble", "The GPU has too little free memory.");
-    if (probe->outcome.status == STATUS_PASSED && !session_stage(session, &probe->exercise->signature, probe->cases.items, error))
+    if (probe->outcome.status == STATUS_PASSED &&
+        !session_stage(session, &probe->exercise->signature, probe->cases.items, error))
         return NULL;
     for (int call = 0; call <= WARM_UP_CALLS && probe->outcome.status == STATUS_PASSED; call++) {
-        json_t *request = json_pack("{sssbsIso}", "op", "call", "timed", true, "seed", (json_int_t)probe->submission->seed, "cupti", utf8_json(cupti));
+        json_t *request = json_pack("{sssbsIso}", "op", "call", "timed", true, "seed",
+                                    (json_int_t)probe->submission->seed, "cupti", utf8_json(cupti));
         json_auto_t *reply = session_run(session, request, &probe->subject, &probe->outcome, error);
         if (!reply) return NULL;
     }
@@ -85,7 +91,8 @@ json_t *timeline_measure(Probe *probe, const char *cupti, Error *error) {
     bool ok = contestants_start_harness(&harness, probe->submission->lab, error) &&
               cases_prepare_timeline(&probe->cases, probe->exercise, probe->submission->seed, error) &&
               compile_wait(&harness.compile, error) &&
-              (harness.compile.build.succeeded || error_set(error, "%s does not compile; see %s", harness.label, harness.compile.build.log_path));
+              (harness.compile.build.succeeded || error_set(error, "%s does not compile; see %s",
+                                                            harness.label, harness.compile.build.log_path));
     json_t *account = ok ? record(probe, harness.compile.build.object, cupti, error) : NULL;
     contestant_free(&harness);
     return account;

@@ -1,6 +1,6 @@
-// When an answer's calls, kernels and copies ran: measured on a GPU, or as the order that its streams promise.
-// Each returns {case, spans, trouble}, and NULL if the machine failed. With `trouble` there may be no spans.
-// A span has kind, start and end, and may have name, bytes and stream.
+// When an answer's calls, kernels and copies ran: measured on a GPU, or as the order that its streams
+// promise. Each returns {case, spans, trouble}, and NULL if the machine failed. With `trouble` there may be
+// no spans. A span has kind, start and end, and may have name, bytes and stream.
 #pragma once
 
 #include "judge/probe.h"

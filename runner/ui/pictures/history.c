@@ -14,14 +14,23 @@
 enum { MARGIN = 15, WIDEST_STEP = 4, USUAL_LISTED = 15, MOST_LISTED = 200, LIST_WIDTH = 62, WIDEST_BAR = 40 };
 
 // From the top of the chart down.
-typedef enum { RUNG_PASSED, RUNG_IDEA, RUNG_MISTAKE, RUNG_WRONG, RUNG_COMPILE, RUNG_UNVERIFIED, RUNG_COUNT } Rung;
+typedef enum {
+    RUNG_PASSED,
+    RUNG_IDEA,
+    RUNG_MISTAKE,
+    RUNG_WRONG,
+    RUNG_COMPILE,
+    RUNG_UNVERIFIED,
+    RUNG_COUNT
+} Rung;
 
 static const struct {
     const char *name, *mark;
     Style style;
 } RUNGS[RUNG_COUNT] = {
-    {"passed", "✓", STYLE_GOOD},    {"not the idea", "○", STYLE_WARNING}, {"mistake", "✗", STYLE_BAD},
-    {"wrong result", "✗", STYLE_BAD}, {"compile error", "✗", STYLE_BAD},  {"not verified", "?", STYLE_QUIET},
+    {"passed", "✓", STYLE_GOOD},       {"not the idea", "○", STYLE_WARNING},
+    {"mistake", "✗", STYLE_BAD},       {"wrong result", "✗", STYLE_BAD},
+    {"compile error", "✗", STYLE_BAD}, {"not verified", "?", STYLE_QUIET},
 };
 
 static Rung rung_of(const json_t *attempt) {
@@ -38,21 +47,24 @@ static void keep_own_time(json_t *attempt) {
     attempt_log_restore_races(attempt, &report);
     json_object_del(attempt, "races");
     if (report.race_count)
-        json_object_update_new(attempt, json_pack("{sfso}", "ms", race_find(report.races, TIMING_YOURS)->median_ms, "benchmark",
-                                                  json_sprintf("%s, with %s", report.gpu, report.races->label)));
+        json_object_update_new(
+            attempt, json_pack("{sfso}", "ms", race_find(report.races, TIMING_YOURS)->median_ms, "benchmark",
+                               json_sprintf("%s, with %s", report.gpu, report.races->label)));
     report_free(&report);
 }
 
 // Checking or timing the same file again is no new attempt.
 static json_t *gather(const Inquiry *inquiry, Error *error) {
     if (!inquiry->workspace) return picture_absent("Only the files in your workspace have a history.");
-    json_auto_t *lines = history_read(inquiry->workspace, inquiry->exercise->key, error), *attempts = json_array();
+    json_auto_t *lines = history_read(inquiry->workspace, inquiry->exercise->key, error),
+                *attempts = json_array();
     if (!lines) return NULL;
     json_t *line, *previous = NULL;
     size_t i;
     json_array_foreach(lines, i, line) {
         keep_own_time(line);
-        if (json_equal(json_object_get(line, "source"), json_object_get(previous, "source")) && rung_of(line) == rung_of(previous))
+        if (json_equal(json_object_get(line, "source"), json_object_get(previous, "source")) &&
+            rung_of(line) == rung_of(previous))
             json_object_update(previous, line);
         else
             json_array_append(attempts, previous = line);
@@ -64,19 +76,26 @@ static json_t *gather(const Inquiry *inquiry, Error *error) {
 static void draw_heading(Page *page, const json_t *attempts) {
     size_t count = json_array_size(attempts), passed = 0;
     while (passed < count && rung_of(json_array_get(attempts, passed)) != RUNG_PASSED) passed++;
-    AUTO_FREE char *first = passed < count ? alloc_format("; number %zu was the first to pass", passed + 1) : NULL;
-    page_say(page, 0, STYLE_STRONG, "%zu attempt%s%s", count, count > 1 ? "s" : "", first && count > 1 ? first : first ? ", and it passed" : " so far");
+    AUTO_FREE char *first =
+        passed < count ? alloc_format("; number %zu was the first to pass", passed + 1) : NULL;
+    page_say(page, 0, STYLE_STRONG, "%zu attempt%s%s", count, count > 1 ? "s" : "",
+             first && count > 1 ? first
+             : first            ? ", and it passed"
+                                : " so far");
 }
 
 static void draw_ladder(Page *page, const json_t *attempts) {
-    int count = (int)json_array_size(attempts), width = page->width - MARGIN, rows[RUNG_COUNT] = {0}, height = 0;
-    int first = count > width ? count - width : 0, step = (int)fmin(WIDEST_STEP, (double)width / (count - first));
+    int count = (int)json_array_size(attempts), width = page->width - MARGIN, rows[RUNG_COUNT] = {0},
+        height = 0;
+    int first = count > width ? count - width : 0,
+        step = (int)fmin(WIDEST_STEP, (double)width / (count - first));
     for (int i = first; i < count; i++) rows[rung_of(json_array_get(attempts, i))] = true;
     Plot plot = plot_new(page->width, RUNG_COUNT + 1);
     for (Rung rung = 0; rung < RUNG_COUNT; rung++) {
         if (!rows[rung] && rung != RUNG_PASSED) continue;
         plot_text(&plot, 0, rows[rung] = height++, STYLE_PLAIN, "%*s", MARGIN - 2, RUNGS[rung].name);
-        for (int i = first; i < count; i++) plot_text(&plot, MARGIN + (i - first) * step, rows[rung], STYLE_QUIET, "·");
+        for (int i = first; i < count; i++)
+            plot_text(&plot, MARGIN + (i - first) * step, rows[rung], STYLE_QUIET, "·");
     }
     plot_text(&plot, 0, height, STYLE_QUIET, "%*s", MARGIN - 2, "attempt");
     for (int i = first; i < count; i++) {
@@ -84,7 +103,8 @@ static void draw_ladder(Page *page, const json_t *attempts) {
         AUTO_FREE char *number = alloc_format("%d", i + 1);
         int x = MARGIN + (i - first) * step;
         plot_text(&plot, x, rows[rung], RUNGS[rung].style, "%s", RUNGS[rung].mark);
-        if ((i == first || step == WIDEST_STEP || (i + 1) % (step > 1 ? 5 : 10) == 0) && plot_is_free(&plot, x - 1, height, (int)strlen(number) + 1))
+        if ((i == first || step == WIDEST_STEP || (i + 1) % (step > 1 ? 5 : 10) == 0) &&
+            plot_is_free(&plot, x - 1, height, (int)strlen(number) + 1))
             plot_text(&plot, x, height, STYLE_QUIET, "%s", number);
     }
     plot.height = height + 1;
@@ -98,7 +118,8 @@ typedef struct {
 } Times;
 
 static double time_of(const json_t *attempt, const Times *times) {
-    return times->benchmark && field_is(attempt, "benchmark", times->benchmark) ? field_number(attempt, "ms") : 0;
+    return times->benchmark && field_is(attempt, "benchmark", times->benchmark) ? field_number(attempt, "ms")
+                                                                                : 0;
 }
 
 static Times times_of(const json_t *attempts) {
@@ -113,36 +134,46 @@ static Times times_of(const json_t *attempts) {
 
 static void add_verdict(Line *line, const json_t *attempt) {
     Rung rung = rung_of(attempt);
-    const char *what = rung != RUNG_MISTAKE ? RUNGS[rung].name
-                       : field_is(attempt, "status", status_name(STATUS_TIMEOUT)) || !field_string(attempt, "kind")
-                           ? field_string(attempt, "status") : field_string(attempt, "kind");
+    const char *what =
+        rung != RUNG_MISTAKE ? RUNGS[rung].name
+        : field_is(attempt, "status", status_name(STATUS_TIMEOUT)) || !field_string(attempt, "kind")
+            ? field_string(attempt, "status")
+            : field_string(attempt, "kind");
     line_add(line, RUNGS[rung].style, RUNGS[rung].mark);
     line_format(line, STYLE_PLAIN, " %.20s", what);
-    if (field_integer(attempt, "line")) line_format(line, STYLE_PLAIN, ", line %lld", field_integer(attempt, "line"));
-    if (field_string(attempt, "medal")) line_format(line, STYLE_PLAIN, ", %.8s", field_string(attempt, "medal"));
+    if (field_integer(attempt, "line"))
+        line_format(line, STYLE_PLAIN, ", line %lld", field_integer(attempt, "line"));
+    if (field_string(attempt, "medal"))
+        line_format(line, STYLE_PLAIN, ", %.8s", field_string(attempt, "medal"));
 }
 
-static void add_attempt(Table *table, const json_t *attempt, size_t number, const Times *times, int bar_width) {
+static void add_attempt(Table *table, const json_t *attempt, size_t number, const Times *times,
+                        int bar_width) {
     char when[32] = "";
     time_t stamp = field_integer(attempt, "time");
     struct tm local;
     if (localtime_r(&stamp, &local)) strftime(when, sizeof when, "%d %b %H:%M", &local);
     table_row(table);
     table_text(table, STYLE_PLAIN, "%zu", number);
-    table_text(table, STYLE_QUIET, "%s", bar_width ? when : ""); // a page too narrow for bars has no dates either
+    table_text(table, STYLE_QUIET, "%s",
+               bar_width ? when : ""); // a page too narrow for bars has no dates either
     add_verdict(table_cell(table), attempt);
     double ms = time_of(attempt, times);
     if (ms <= 0) return;
     AUTO_FREE char *duration = timing_view_duration(ms);
     table_text(table, ms == times->best ? STYLE_STRONG : STYLE_PLAIN, "%s", duration);
-    line_repeat(table_cell(table), ms == times->best ? STYLE_GOOD : STYLE_ACCENT, "■", (int)fmax(bar_width > 0, round(bar_width * times->best / ms)));
+    line_repeat(table_cell(table), ms == times->best ? STYLE_GOOD : STYLE_ACCENT, "■",
+                (int)fmax(bar_width > 0, round(bar_width * times->best / ms)));
 }
 
 static void say_times(Page *page, const Times *times) {
     if (!times->benchmark) return;
     AUTO_FREE char *best = timing_view_duration(times->best);
-    AUTO_FREE char *gain = times->first >= 1.05 * times->best ? alloc_format(", %.1f× as fast as your first", times->first / times->best) : NULL;
-    page_say(page, 0, STYLE_PLAIN, "Your best is %s%s. Longer bars are faster. Timed on the %s.", best, gain ? gain : "", times->benchmark);
+    AUTO_FREE char *gain = times->first >= 1.05 * times->best
+                               ? alloc_format(", %.1f× as fast as your first", times->first / times->best)
+                               : NULL;
+    page_say(page, 0, STYLE_PLAIN, "Your best is %s%s. Longer bars are faster. Timed on the %s.", best,
+             gain ? gain : "", times->benchmark);
 }
 
 static void draw(Page *page, const json_t *evidence, const Focus *focus) {
@@ -158,7 +189,8 @@ static void draw(Page *page, const json_t *evidence, const Focus *focus) {
     size_t count = json_array_size(attempts), listed = page->height ? MOST_LISTED : USUAL_LISTED;
     Table table = {.right_aligned = 1 << 0 | 1 << 3};
     for (size_t number = count; number > 0 && count - number < listed; number--)
-        add_attempt(&table, json_array_get(attempts, number - 1), number, &times, (int)fmin(WIDEST_BAR, fmax(0, page->width - LIST_WIDTH)));
+        add_attempt(&table, json_array_get(attempts, number - 1), number, &times,
+                    (int)fmin(WIDEST_BAR, fmax(0, page->width - LIST_WIDTH)));
     table_draw(&table, page, 0);
 }
 

@@ -106,7 +106,8 @@ static json_t *map_on(const Inquiry *inquiry, Backend preferred, Error *error) {
 static json_t *gather(const Inquiry *inquiry, Error *error) {
     json_auto_t *evidence = map_on(inquiry, BACKEND_SIM, error);
     AUTO_FREE char *obstacle = lab_exercise_obstacle(inquiry->submission->lab, inquiry->exercise);
-    bool gpu_is_left = !obstacle && inquiry->submission->backend == BACKEND_AUTO && !field_flag(evidence, "on_gpu");
+    bool gpu_is_left =
+        !obstacle && inquiry->submission->backend == BACKEND_AUTO && !field_flag(evidence, "on_gpu");
     bool all_passed = case_at(evidence, 0) && !case_at(evidence, first_failure(evidence));
     return gpu_is_left && all_passed ? map_on(inquiry, BACKEND_GPU, error) : json_incref(evidence);
 }

@@ -18,10 +18,13 @@ static json_t *recall(const json_t *attempt, const char *source) {
 static json_t *time_now(const Inquiry *inquiry, Report *report, Error *error) {
     const Submission *submission = inquiry->submission;
     const Exercise *exercise = inquiry->exercise;
-    if (!attempt_is_blank(submission, exercise, report) && !attempt_check(submission, exercise, report, error)) return NULL;
+    if (!attempt_is_blank(submission, exercise, report) &&
+        !attempt_check(submission, exercise, report, error))
+        return NULL;
     bool can_time = report->status == STATUS_PASSED && strings_contain(&report->backends, "gpu");
     if (can_time && !timing_run(submission, inquiry->course, exercise, report, error)) return NULL;
-    if (report->race_count && inquiry->workspace && !attempt_log_record(inquiry->workspace, exercise->key, report, error))
+    if (report->race_count && inquiry->workspace &&
+        !attempt_log_record(inquiry->workspace, exercise->key, report, error))
         return NULL;
     if (report->race_count) return attempt_log_entry(report);
     if (report->notes.count && (report->status == STATUS_PASSED || report->status == STATUS_NOT_VERIFIED))
@@ -31,15 +34,20 @@ static json_t *time_now(const Inquiry *inquiry, Report *report, Error *error) {
 
 json_t *races_gather(const Inquiry *inquiry, Error *error) {
     const Exercise *exercise = inquiry->exercise;
-    if (!exercise->benchmark_case_count) return picture_absent("%s has no benchmark: speed is not its point.", exercise->id);
-    json_auto_t *attempts = inquiry->workspace ? history_read(inquiry->workspace, exercise->key, error) : json_array();
+    if (!exercise->benchmark_case_count)
+        return picture_absent("%s has no benchmark: speed is not its point.", exercise->id);
+    json_auto_t *attempts =
+        inquiry->workspace ? history_read(inquiry->workspace, exercise->key, error) : json_array();
     if (!attempts) return NULL;
     json_t *evidence = recall(history_last_timed(attempts), inquiry->submission->source);
     if (evidence) return evidence;
-    AUTO_FREE char *obstacle = inquiry->submission->backend == BACKEND_SIM ? alloc_string("--backend sim leaves it out")
-                                                                           : lab_exercise_obstacle(inquiry->submission->lab, exercise);
+    AUTO_FREE char *obstacle = inquiry->submission->backend == BACKEND_SIM
+                                   ? alloc_string("--backend sim leaves it out")
+                                   : lab_exercise_obstacle(inquiry->submission->lab, exercise);
     if (obstacle)
-        return picture_absent("This picture needs times from a GPU, but %s. The simulator only counts: see the `counts` picture.", obstacle);
+        return picture_absent("This picture needs times from a GPU, but %s. The simulator only counts: see "
+                              "the `counts` picture.",
+                              obstacle);
     Report report = {0};
     evidence = time_now(inquiry, &report, error);
     report_free(&report);
@@ -48,5 +56,6 @@ json_t *races_gather(const Inquiry *inquiry, Error *error) {
 
 void races_say_age(Page *page, const json_t *evidence) {
     if (field_flag(evidence, "outdated"))
-        page_say(page, 0, STYLE_WARNING, "Your file has changed since this timing. `cudalab bench` times it anew.");
+        page_say(page, 0, STYLE_WARNING,
+                 "Your file has changed since this timing. `cudalab bench` times it anew.");
 }

@@ -38,7 +38,10 @@ static bool is_contestant(const Timing *timing) {
 }
 
 static Chart chart_of(const Race *race) {
-    Chart chart = {race, race->flops <= 0 ? LEFT_EDGE : race->bytes <= 0 ? RIGHT_EDGE : race->flops / race->bytes,
+    Chart chart = {race,
+                   race->flops <= 0   ? LEFT_EDGE
+                   : race->bytes <= 0 ? RIGHT_EDGE
+                                      : race->flops / race->bytes,
                    .top = race->peak_flops_per_second};
     chart.operations = race->flops > 0 ? race->flops : LEFT_EDGE * race->bytes;
     chart.left = fmin(LEFT_EDGE, chart.intensity);
@@ -54,7 +57,8 @@ static Chart chart_of(const Race *race) {
 }
 
 static int column_of(const Chart *chart, double intensity) {
-    return MARGIN + (int)lround((chart->width - 1) * log(intensity / chart->left) / log(chart->right / chart->left));
+    return MARGIN +
+           (int)lround((chart->width - 1) * log(intensity / chart->left) / log(chart->right / chart->left));
 }
 
 static int row_of(const Chart *chart, double rate) {
@@ -72,9 +76,11 @@ static void draw_axes(Chart *chart) {
     for (int power = (int)ceil(log10(chart->bottom)); pow(10, power) <= chart->top; power++) {
         int group = (int)fmin(5, fmax(0, floor(power / 3.0)));
         AUTO_FREE char *label = alloc_format("%g %c", pow(10, power - 3 * group), " kMGTP"[group]);
-        plot_text(plot, 0, row_of(chart, pow(10, power)), STYLE_QUIET, "%*.*s┤", MARGIN - 1, MARGIN - 1, label);
+        plot_text(plot, 0, row_of(chart, pow(10, power)), STYLE_QUIET, "%*.*s┤", MARGIN - 1, MARGIN - 1,
+                  label);
     }
-    for (int x = -1; x < chart->width; x++) plot_text(plot, MARGIN + x, chart->rows, STYLE_QUIET, x < 0 ? "└" : "─");
+    for (int x = -1; x < chart->width; x++)
+        plot_text(plot, MARGIN + x, chart->rows, STYLE_QUIET, x < 0 ? "└" : "─");
     for (int power = (int)ceil(log10(chart->left)); pow(10, power) <= chart->right; power++) {
         int x = column_of(chart, pow(10, power));
         AUTO_FREE char *label = alloc_format("%g", pow(10, power));
@@ -87,21 +93,28 @@ static void draw_roof(Chart *chart) {
     for (int x = MARGIN; x < MARGIN + chart->width; x++) {
         int before = roof_row(chart, x - (x > MARGIN)), now = roof_row(chart, x);
         for (int y = now; y <= before; y++)
-            plot_text(&chart->plot, x, y, STYLE_ACCENT, before == now ? "─" : y == now ? "┌" : y == before ? "┘" : "│");
+            plot_text(&chart->plot, x, y, STYLE_ACCENT,
+                      before == now ? "─"
+                      : y == now    ? "┌"
+                      : y == before ? "┘"
+                                    : "│");
     }
 }
 
 // At the first place in the row, going out from `x`, that has room for it and a space on both sides.
 static bool place(Plot *plot, int x, int y, int direction, Style style, const char *text) {
     int length = (int)strlen(text);
-    for (int at = direction > 0 ? x + 2 : x - 1 - length; at > MARGIN && at + length <= plot->width; at += direction)
-        if (plot_is_free(plot, at - 1, y, length + 1 + (at + length < plot->width))) return plot_text(plot, at, y, style, "%s", text);
+    for (int at = direction > 0 ? x + 2 : x - 1 - length; at > MARGIN && at + length <= plot->width;
+         at += direction)
+        if (plot_is_free(plot, at - 1, y, length + 1 + (at + length < plot->width)))
+            return plot_text(plot, at, y, style, "%s", text);
     return false;
 }
 
 static void label_point(Chart *chart, const Timing *timing, int y) {
     double percent = 100 * share_of(chart, timing);
-    AUTO_FREE char *label = alloc_format("%s %.*f%%", timing->role == TIMING_CPU ? "CPU" : timing->label, percent < 0.1 ? 3 : percent < 1, percent);
+    AUTO_FREE char *label = alloc_format("%s %.*f%%", timing->role == TIMING_CPU ? "CPU" : timing->label,
+                                         percent < 0.1 ? 3 : percent < 1, percent);
     int x = column_of(chart, chart->intensity), side = x < MARGIN + chart->width / 2 ? 1 : -1;
     Style style = timing->role == TIMING_YOURS ? STYLE_GOOD : STYLE_PLAIN;
     if (!place(&chart->plot, x, y, side, style, label)) place(&chart->plot, x, y, -side, style, label);
@@ -109,18 +122,22 @@ static void label_point(Chart *chart, const Timing *timing, int y) {
 
 static int by_speed(const void *left, const void *right) {
     const Timing *a = left, *b = right;
-    return a->median_ms != b->median_ms ? (a->median_ms > b->median_ms ? 1 : -1) : (int)a->role - (int)b->role;
+    return a->median_ms != b->median_ms ? (a->median_ms > b->median_ms ? 1 : -1)
+                                        : (int)a->role - (int)b->role;
 }
 
 // Each label has a row to itself, in order of speed, as near to its point's as that allows.
 static void draw_points(Chart *chart) {
     AUTO_FREE Timing *field = alloc_zeroed(chart->race->count, sizeof *field);
-    int count = 0, x = column_of(chart, chart->intensity), flat = row_of(chart, chart->race->peak_flops_per_second);
+    int count = 0, x = column_of(chart, chart->intensity),
+        flat = row_of(chart, chart->race->peak_flops_per_second);
     for (size_t i = 0; i < chart->race->count; i++)
         if (is_contestant(&chart->race->timings[i])) field[count++] = chart->race->timings[i];
     qsort(field, count, sizeof *field, by_speed);
-    for (int i = 0; i < count; i++) plot_text(&chart->plot, x, row_of(chart, rate_of(chart, &field[i])), STYLE_PLAIN, "○");
-    plot_text(&chart->plot, x, row_of(chart, rate_of(chart, race_find(chart->race, TIMING_YOURS))), STYLE_GOOD, "●");
+    for (int i = 0; i < count; i++)
+        plot_text(&chart->plot, x, row_of(chart, rate_of(chart, &field[i])), STYLE_PLAIN, "○");
+    plot_text(&chart->plot, x, row_of(chart, rate_of(chart, race_find(chart->race, TIMING_YOURS))),
+              STYLE_GOOD, "●");
     for (int i = 0, y = -1; i < count; i++) {
         y = (int)fmax(y + 1, row_of(chart, rate_of(chart, &field[i])));
         y = (int)fmin(y + (y == flat), chart->rows - (count - i));
@@ -134,28 +151,38 @@ static void label_roof(Chart *chart) {
     AUTO_FREE char *memory = alloc_format("memory: %.0f GB/s", race->peak_bytes_per_second / 1e9);
     int flat = row_of(chart, race->peak_flops_per_second), end = MARGIN + chart->width;
     int ridge = column_of(chart, race->peak_flops_per_second / race->peak_bytes_per_second);
-    plot_text(&chart->plot, (int)fmax(0, fmin(ridge + 1, end - (int)strlen(arithmetic) - 2)), flat, STYLE_ACCENT, " %s ", arithmetic);
+    plot_text(&chart->plot, (int)fmax(0, fmin(ridge + 1, end - (int)strlen(arithmetic) - 2)), flat,
+              STYLE_ACCENT, " %s ", arithmetic);
     for (int x = (MARGIN + ridge) / 2; x < ridge; x++)
         if (place(&chart->plot, x, roof_row(chart, x) - 1, -1, STYLE_ACCENT, memory)) return;
 }
 
 static void say_bound(Page *page, const Chart *chart) {
     const Race *race = chart->race;
-    double ridge = race->peak_flops_per_second / race->peak_bytes_per_second, share = share_of(chart, race_find(race, TIMING_YOURS));
+    double ridge = race->peak_flops_per_second / race->peak_bytes_per_second,
+           share = share_of(chart, race_find(race, TIMING_YOURS));
     bool by_memory = chart->intensity < ridge;
     AUTO_TEXT Text text = {0};
     if (race->flops > 0 && race->bytes > 0)
-        text_format(&text, "The task needs %.*f operations a byte, and this card can do %.0f, so %s bounds it. ",
-                    chart->intensity < 1 ? 2 : chart->intensity < 10, chart->intensity, ridge, by_memory ? "memory" : "arithmetic");
+        text_format(&text,
+                    "The task needs %.*f operations a byte, and this card can do %.0f, so %s bounds it. ",
+                    chart->intensity < 1 ? 2 : chart->intensity < 10, chart->intensity, ridge,
+                    by_memory ? "memory" : "arithmetic");
     else
-        text_format(&text, by_memory ? "This task is measured by its bytes alone, and drawn as if it did an operation for each 32. " : "This task is measured by its operations alone, so it stands at the right edge. ");
+        text_format(&text,
+                    by_memory
+                        ? "This task is measured by its bytes alone, and drawn as if it did an operation for "
+                          "each 32. "
+                        : "This task is measured by its operations alone, so it stands at the right edge. ");
     text_format(&text, "Yours reaches %.*f%% of the roof", share < 0.01, 100 * share);
     if (share > ABOVE_THE_ROOF)
-        text_add(&text, by_memory ? ": the cache served part of the data." : ", which is for plain floats: tensor cores go beyond it.");
+        text_add(&text, by_memory ? ": the cache served part of the data."
+                                  : ", which is for plain floats: tensor cores go beyond it.");
     else if (share >= NEAR_THE_ROOF)
         text_add(&text, ", so there is little left to gain.");
     else
-        text_add(&text, by_memory ? ". The rest goes on extra bytes or instructions, or on waiting." : ". The rest goes on other instructions, or on waiting.");
+        text_add(&text, by_memory ? ". The rest goes on extra bytes or instructions, or on waiting."
+                                  : ". The rest goes on other instructions, or on waiting.");
     page_say(page, 0, STYLE_PLAIN, "%s", text.data);
 }
 
@@ -163,9 +190,11 @@ static void draw_chart(Page *page, const Race *race) {
     Chart chart = chart_of(race);
     Page after = plot_blank_page(page);
     say_bound(&after, &chart);
-    page_say(page, 0, STYLE_QUIET, "↑ operations a second   → operations a byte   ● yours   %% share of the roof");
+    page_say(page, 0, STYLE_QUIET,
+             "↑ operations a second   → operations a byte   ● yours   %% share of the roof");
     chart.width = (int)fmin(WIDEST, page->width - MARGIN);
-    chart.rows = plot_room(page, (int)after.count + AXIS_ROWS, FEWEST_ROWS, page->height ? MOST_ROWS : USUAL_ROWS);
+    chart.rows =
+        plot_room(page, (int)after.count + AXIS_ROWS, FEWEST_ROWS, page->height ? MOST_ROWS : USUAL_ROWS);
     chart.plot = plot_new(MARGIN + chart.width, chart.rows + AXIS_ROWS);
     draw_axes(&chart);
     draw_roof(&chart);
@@ -182,9 +211,12 @@ static void draw(Page *page, const json_t *evidence, const Focus *focus) {
     const Race *race = report.races;
     races_say_age(page, evidence);
     if (race->bytes <= 0 && race->flops <= 0) {
-        page_say(page, 0, STYLE_PLAIN, "This task has no place on a roofline: it is not measured in bytes or operations. The `timeline` picture shows where its time goes.");
+        page_say(page, 0, STYLE_PLAIN,
+                 "This task has no place on a roofline: it is not measured in bytes or operations. The "
+                 "`timeline` picture shows where its time goes.");
     } else if (race->peak_bytes_per_second <= 0 || race->peak_flops_per_second <= 0) {
-        page_say(page, 0, STYLE_PLAIN, "This timing lacks the card's ceilings. `cudalab bench` measures them.");
+        page_say(page, 0, STYLE_PLAIN,
+                 "This timing lacks the card's ceilings. `cudalab bench` measures them.");
     } else {
         page_say(page, 0, STYLE_STRONG, "Roofline of the %s, with %s", report.gpu, race->label);
         draw_chart(page, race);
@@ -192,4 +224,5 @@ static void draw(Page *page, const json_t *evidence, const Focus *focus) {
     report_free(&report);
 }
 
-const Picture PICTURE_ROOFLINE = {"roofline", "whether memory or arithmetic bounds it, and how near you are", races_gather, .draw = draw};
+const Picture PICTURE_ROOFLINE = {"roofline", "whether memory or arithmetic bounds it, and how near you are",
+                                  races_gather, .draw = draw};

@@ -6,10 +6,13 @@
 #include "base/alloc.h"
 #include "base/fields.h"
 
-static const char *const KIND_NAMES[SPAN_KINDS] = {"kernel", "upload", "download", "copy", "set", "call", "wait"};
+static const char *const KIND_NAMES[SPAN_KINDS] = {"kernel", "upload", "download", "copy",
+                                                   "set",    "call",   "wait"};
 
 static Span span_from(const json_t *entry) {
-    Span span = {.name = field_string(entry, "name"), .start = field_number(entry, "start"), .end = field_number(entry, "end"),
+    Span span = {.name = field_string(entry, "name"),
+                 .start = field_number(entry, "start"),
+                 .end = field_number(entry, "end"),
                  .bytes = field_number(entry, "bytes")};
     while (span.kind < SPAN_WAIT && !field_is(entry, "kind", KIND_NAMES[span.kind])) span.kind++;
     span.lane = span.kind >= SPAN_CALL ? LANE_CPU : field_integer(entry, "stream");
@@ -18,7 +21,8 @@ static Span span_from(const json_t *entry) {
 
 static int by_start(const void *left, const void *right) {
     const Span *a = left, *b = right;
-    return a->start != b->start ? (a->start > b->start) - (a->start < b->start) : (a->end < b->end) - (a->end > b->end);
+    return a->start != b->start ? (a->start > b->start) - (a->start < b->start)
+                                : (a->end < b->end) - (a->end > b->end);
 }
 
 static void note_lane(Spans *spans, long long lane) {
@@ -75,7 +79,8 @@ json_t *spans_cpu_times(const Spans *spans) {
     double left = spans->returned;
     for (const Span *span = spans->items; span < spans->items + spans->count; span++) {
         if (span->lane != LANE_CPU || !span->name) continue;
-        json_object_set_new(times, span->name, json_real(field_number(times, span->name) + span->end - span->start));
+        json_object_set_new(times, span->name,
+                            json_real(field_number(times, span->name) + span->end - span->start));
         left -= span->end - span->start;
     }
     json_object_set_new(times, "", json_real(fmax(0, left)));

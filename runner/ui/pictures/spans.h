@@ -4,7 +4,16 @@
 #include <jansson.h>
 #include <stdbool.h>
 
-typedef enum { SPAN_KERNEL, SPAN_UPLOAD, SPAN_DOWNLOAD, SPAN_COPY, SPAN_SET, SPAN_CALL, SPAN_WAIT, SPAN_KINDS } SpanKind;
+typedef enum {
+    SPAN_KERNEL,
+    SPAN_UPLOAD,
+    SPAN_DOWNLOAD,
+    SPAN_COPY,
+    SPAN_SET,
+    SPAN_CALL,
+    SPAN_WAIT,
+    SPAN_KINDS
+} SpanKind;
 enum { LANE_CPU = -1, LANE_DEFAULT = 0 }; // other streams are above
 
 typedef struct {

@@ -12,4 +12,5 @@ static void draw(Page *page, const json_t *evidence, const Focus *focus) {
     report_free(&report);
 }
 
-const Picture PICTURE_TIMING = {"timing", "your latest time on a GPU, beside the others'", races_gather, .draw = draw};
+const Picture PICTURE_TIMING = {"timing", "your latest time on a GPU, beside the others'", races_gather,
+                                .draw = draw};
