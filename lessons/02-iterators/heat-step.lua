@@ -1,4 +1,5 @@
 local lab = require "cudalab"
+local calls = require "cudalab.calls"
 local fusion = require "cudalab.fusion"
 local grids = require "cudalab.grids"
 local rules = require "cudalab.rules"
@@ -71,6 +72,7 @@ local LETTERS = {
 
 return lab.exercise {
   title = "A cell and its neighbours",
+  needs = calls.MDSPAN,
   arguments = {
     { "const thrust::universal_vector<float>& now", size = "rows * cols", columns = "cols",
       fill = lab.uniform(10, 100) },

@@ -1,4 +1,5 @@
 local lab = require "cudalab"
+local calls = require "cudalab.calls"
 local fusion = require "cudalab.fusion"
 local grids = require "cudalab.grids"
 local observed = require "cudalab.observed"
@@ -111,6 +112,7 @@ end
 
 return lab.exercise {
   title = "Two boards that take turns",
+  needs = calls.MDSPAN,
   arguments = {
     { "thrust::universal_vector<unsigned char>& cells", size = "rows * cols", columns = "cols",
       fill = lab.integers(0, 1) },

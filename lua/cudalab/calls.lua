@@ -65,10 +65,13 @@ function calls.needs(...)
   return { gpu = true, libraries = libraries }
 end
 
----What a lesson `needs` for cub::DeviceFor, which the toolkits before CUDA 12.8 may lack.
-calls.DEVICE_FOR = { libraries = { {
-  name = "CUB's DeviceFor", header = "cub/device/device_for.cuh",
-  install = "This exercise needs a newer CUDA Toolkit, and `cudalab doctor` says how to get one.",
-} } }
+local function of_a_newer_toolkit(name, header)
+  local install = "This exercise needs a newer CUDA Toolkit, and `cudalab doctor` says how to get one."
+  return { libraries = { { name = name, header = header, install = install } } }
+end
+
+---What a lesson `needs` for parts of CCCL that the toolkits before CUDA 12.8 may lack.
+calls.DEVICE_FOR = of_a_newer_toolkit("CUB's DeviceFor", "cub/device/device_for.cuh")
+calls.MDSPAN = of_a_newer_toolkit("libcu++'s mdspan", "cuda/std/mdspan")
 
 return calls
