@@ -3,6 +3,9 @@
 #include <cub/cub.cuh>
 #include <vector>
 
+// Before CUB 2.8 (CUDA 12.9), the raking reduction lacks a __syncwarp, and the simulator reports that race.
+const auto RAKING = CUB_VERSION < 200800 ? cub::BLOCK_REDUCE_WARP_REDUCTIONS : cub::BLOCK_REDUCE_RAKING;
+
 const int N = 9001, THREADS = 128, ITEMS = 4, TILE = THREADS * ITEMS, BLOCKS = (N + TILE - 1) / TILE;
 
 __global__ void fill(int *in, unsigned char *bytes, int *offsets) {
@@ -107,7 +110,7 @@ int main() {
   show("raking scan", out, N);
   scan_tiles<cub::BLOCK_SCAN_WARP_SCANS><<<BLOCKS, THREADS>>>(in, out = fresh(N));
   show("warp scans", out, N);
-  reduce_tiles<cub::BLOCK_REDUCE_RAKING><<<14, 100>>>(in, out = fresh(14));
+  reduce_tiles<RAKING><<<14, 100>>>(in, out = fresh(14));
   show("raking reduce", out, 14);
   reduce_tiles<cub::BLOCK_REDUCE_WARP_REDUCTIONS><<<14, 100>>>(in, out = fresh(14));
   show("warp reductions", out, 14);

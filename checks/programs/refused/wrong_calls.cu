@@ -4,8 +4,14 @@
 #define SHOW(...) show(#__VA_ARGS__, (__VA_ARGS__))
 #define SHOW_LAUNCH(...) (__VA_ARGS__, show(#__VA_ARGS__, cudaPeekAtLastError()))
 
+// The recording is of CUDA 13. Earlier runtimes have a code of their own for a launch of a bad shape.
+static const char *name_in_13(cudaError_t error) {
+  bool renamed = CUDART_VERSION < 13000 && error == cudaErrorInvalidConfiguration;
+  return cudaGetErrorName(renamed ? cudaErrorInvalidValue : error);
+}
+
 static void show(const char *call, cudaError_t error) {
-  printf("%s: %s, then %s\n", call, cudaGetErrorName(error), cudaGetErrorName(cudaGetLastError()));
+  printf("%s: %s, then %s\n", call, name_in_13(error), name_in_13(cudaGetLastError()));
   fflush(stdout);
 }
 
