@@ -71,7 +71,7 @@
 typedef enum { CUDA_SUCCESS, CUDA_ERRORS(CUDA_ERROR_ENUMERATOR) } CudaError;
 #undef CUDA_ERROR_ENUMERATOR
 
-enum { CUDA_13 = 13000 };
+enum { CUDA_12 = 12000, CUDA_13 = 13000 };
 
 typedef uintptr_t Handle;
 enum { STREAM_LEGACY = 1, STREAM_PER_THREAD = 2 };

@@ -1,5 +1,6 @@
 #include "sim/runtime/occupancy.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 #include "sim/runtime/api.h"
@@ -55,7 +56,10 @@ CudaError cudaFuncGetAttributes(FunctionAttributes *attributes, const void *host
         .max_dynamic_shared_bytes = (int)occupancy_max_dynamic_shared(function),
         .carveout = function->carveout,
     };
-    return ANSWER(attributes, found);
+    if (!attributes) return runtime_fail(CUDA_INVALID_VALUE);
+    bool has_rest = runtime->settings.runtime_version >= CUDA_12;
+    memcpy(attributes, &found, has_rest ? sizeof found : offsetof(FunctionAttributes, rest));
+    return CUDA_SUCCESS;
 }
 
 CudaError cudaFuncSetAttribute(const void *host, int attribute, int value) {
