@@ -49,13 +49,21 @@ local function copy_of(value)
   return copy
 end
 
-local function library_for(text, name, library)
-  return setmetatable(copy_of(library), {
-    __index = function(_, key)
-      if is_tested(text, key) then return end
+-- Each entry is copied when it is first used.
+local function library_for(text, name, library, guard)
+  local function fetch(copy, key)
+    local value = library[key]
+    if value == nil and not is_tested(text, key) then
       error(("%s has no '%s'. %s"):format(name, key, schema.suggest(key, library, "It has")), 0)
-    end,
-  })
+    end
+    copy[key] = guard and type(value) == "function" and guard(name, key) or copy_of(value)
+    return rawget(copy, key)
+  end
+  local function entries(copy)
+    for key in pairs(library) do copy[key] = copy[key] end
+    return next, copy
+  end
+  return setmetatable({}, { __index = fetch, __pairs = entries })
 end
 
 local function course_module(name)
@@ -71,7 +79,7 @@ end
 
 local function module_for(text, name)
   if name == "cudalab" or sandbox.MODULES[tostring(name):match "^cudalab%.(.*)"] then
-    return library_for(text, name, require("cudalab.signatures").guard(name))
+    return library_for(text, name, require(name), require("cudalab.signatures").guard)
   end
   local found = course_module(name)
   if found then return found end

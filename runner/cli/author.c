@@ -12,6 +12,7 @@ typedef struct {
     Claims claims;
     size_t totals[3], of_exercise[3]; // by Proof
     Strings obstacles;                // why this exercise's checks were skipped
+    Strings failures; // one mistake in a lesson may fail all its checks alike, and is shown once
     bool lesson_broken;
 } Verification;
 
@@ -52,11 +53,15 @@ static void collect(void *context, size_t job, int result, const char *detail) {
     if (proof == PROOF_SKIPPED && !strings_contain(&verification->obstacles, detail))
         strings_add(&verification->obstacles, detail);
     Page page = console_page(stdout);
-    if (proof == PROOF_FAILED) add_failure(&page, claim, detail);
+    if (proof == PROOF_FAILED && !(*detail && strings_contain(&verification->failures, detail))) {
+        add_failure(&page, claim, detail);
+        strings_add(&verification->failures, detail);
+    }
     if (job + 1 == verification->claims.count || claim[1].exercise != claim->exercise) {
         if (!tally[PROOF_FAILED]) add_success(&page, claim, verification);
         memset(tally, 0, sizeof verification->of_exercise);
         strings_free(&verification->obstacles);
+        strings_free(&verification->failures);
     }
     console_print(stdout, &page);
 }
@@ -86,6 +91,7 @@ Exit command_author_verify(Context *context) {
                   &context->error);
     free(verification.claims.items);
     strings_free(&verification.obstacles);
+    strings_free(&verification.failures);
     const size_t *totals = verification.totals;
     if (ok)
         printf("%zu passed, %zu failed, %zu skipped\n", totals[PROOF_HELD], totals[PROOF_FAILED],
