@@ -36,7 +36,7 @@ static void start_compiler(Probe *probe) {
 }
 
 static bool await_compiler(Probe *probe, Error *error) {
-    if (!compile_wait(&probe->compile, error)) return false;
+    if (!compile_wait_aloud(&probe->compile, probe->submission, error)) return false;
     if (!probe->compile.build.succeeded) probe->obstacle = describe_compile_error(&probe->compile);
     probe->subject = (Subject){probe->compile.request.name, probe->compile.build.object,
                                .seconds = probe->submission->seconds, .traced = probe->exercise->needs_gpu};

@@ -9,10 +9,16 @@
 #include "ui/pictures/listing.h"
 #include "ui/pictures/warps.h"
 
-enum { FIGURE_WIDTH = 6, LEAST_SOURCE_ROWS = 9, MOST_ROWS_OF_A_LINE = 4, SECTOR_BYTES = 32 };
+enum { LEAST_SOURCE_ROWS = 9, MOST_ROWS_OF_A_LINE = 4, SECTOR_BYTES = 32 };
 
 // The first four go in pairs, loads and then stores.
 typedef enum { COLUMN_SECTORS, COLUMN_CONFLICTS = 2, COLUMN_ATOMICS = 4, COLUMN_LANES, COLUMN_COUNT } Column;
+
+static const struct {
+    const char *above, *below;
+    int width; // without the place for a mark
+} COLUMNS[] = {{"  sectors", "load", 5}, {"", "store", 5},         {" conflicts", "load", 5},
+               {"", "store", 5},         {"atomics", "in all", 7}, {"active", "lanes", 6}};
 
 typedef struct {
     const json_t *evidence, *launch;
@@ -43,27 +49,24 @@ static double rounded(double value) {
     return round(value * 10) / 10;
 }
 
-static void add_figure(Line *margin, Figure figure) {
+static void add_figure(Line *margin, Figure figure, int width) {
     AUTO_FREE char *text = figure.value >= 1e7   ? alloc_format("%.0fM", figure.value / 1e6)
                            : figure.value >= 1e4 ? alloc_format("%.0fk", figure.value / 1e3)
                                                  : alloc_format("%g", rounded(figure.value));
     if (!figure.exists)
-        line_repeat(margin, STYLE_PLAIN, " ", FIGURE_WIDTH);
+        line_repeat(margin, STYLE_PLAIN, " ", width + 1);
     else
-        line_format(margin, figure.is_poor ? STYLE_BAD : STYLE_PLAIN, "%*s%s", FIGURE_WIDTH - 1, text,
+        line_format(margin, figure.is_poor ? STYLE_BAD : STYLE_PLAIN, "%*s%s", width, text,
                     figure.is_poor ? "!" : " ");
 }
 
 static void add_headings(Page *page, const Sheet *sheet) {
-    static const char *const ABOVE[] = {"  sectors", "", " conflicts", "", "atomic", "active"},
-                             *const BELOW[] = {"load", "store", "load", "store", "ops", "lanes"};
     Line above = {0}, below = {0};
     for (Column column = 0; column < COLUMN_COUNT; column++) {
         if (!sheet->used[column]) continue;
         line_pad(&above, line_width(&below));
-        line_add(&above, STYLE_STRONG, ABOVE[column]);
-        if (column == COLUMN_ATOMICS) line_add(&above, STYLE_PLAIN, " ");
-        line_format(&below, STYLE_QUIET, "%*s ", FIGURE_WIDTH - 1, BELOW[column]);
+        line_add(&above, STYLE_STRONG, COLUMNS[column].above);
+        line_format(&below, STYLE_QUIET, "%*s ", COLUMNS[column].width, COLUMNS[column].below);
     }
     Page draft = listing_draft(page, page->width);
     page_add(&draft, &above);
@@ -74,7 +77,7 @@ static void add_headings(Page *page, const Sheet *sheet) {
 static Line figures_of(const Sheet *sheet, const json_t *counts) {
     Line margin = {0};
     for (Column column = 0; column < COLUMN_COUNT; column++)
-        if (sheet->used[column]) add_figure(&margin, figure_of(counts, column));
+        if (sheet->used[column]) add_figure(&margin, figure_of(counts, column), COLUMNS[column].width);
     return margin;
 }
 
