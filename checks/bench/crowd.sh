@@ -71,20 +71,19 @@ mishap() {
         ! all_done || return 0
         read -r uid pid < <("$cudalab" queue --json | jq -r --argjson exclusive "$3" --argjson first $FIRST_UID \
             "first(.gpus[].$2[] | select(.exclusive == \$exclusive and .uid > \$first and
-                (.state == \"running\" or .state == \"waiting\"))) | \"\\(.uid) \\(.pid)\"") || sleep 0.3
+                (.state == \"running\" or .state == \"waiting\"))) | \"\\(.uid) \\(.pid)\"") || sleep 0.5
     done
     echo "$1 $2 $((uid - FIRST_UID))" >>"$room/mishaps"
     [ "$1" = KILL ] || { sleep $SUSPENDED_SECONDS && kill -CONT -- "${4:-}$pid"; } &
 }
 
+# cause_mishaps EXCLUSIVE
 cause_mishaps() {
-    for exclusive in false true; do
-        mishap STOP holders $exclusive -
-        mishap KILL waiters $exclusive
-        mishap STOP waiters $exclusive
-        mishap KILL holders $exclusive -
-        mishap STOP holders $exclusive
-    done
+    mishap STOP holders "$1" -
+    mishap KILL holders "$1" -
+    mishap STOP holders "$1"
+    mishap STOP waiters "$1"
+    mishap KILL waiters "$1"
     wait
 }
 
@@ -134,7 +133,7 @@ count_shared_timings() {
 }
 
 median() { sort -n | awk '{ all[NR] = $1 } END { print all[int((NR + 1) / 2)] }'; }
-quiet_ms() { for _ in 1 2 3; do "$cudalab" bench "$id" --file "$(solution)" --json | jq '.timings[0].median_ms'; done | median; }
+quiet_ms() { for _ in 1 2 3 4 5; do "$cudalab" bench "$id" --file "$(solution)" --json | jq '.timings[0].median_ms'; done | median; }
 seconds_to_last() { sort -n | awk -v start="$start" 'END { printf "%.1f", $1 - start }'; }
 
 report_timings() {
@@ -157,7 +156,7 @@ run_scenario() {
     for i in $(seq "$learners"); do enrol "$i"; done
     start=$EPOCHREALTIME
     for i in $(seq "$learners"); do attend "$i" & done
-    [[ $1 != *+mishaps ]] || cause_mishaps
+    [[ $1 != *+mishaps ]] || { cause_mishaps false & cause_mishaps true; }
     wait
     echo "$1, $learners accounts, $(grep -c KILL "$room/mishaps") killed, $(grep -c STOP "$room/mishaps") suspended"
     figure 'false verdicts' "$(count_false_verdicts)" 0

@@ -17,6 +17,7 @@ enum {
 };
 // A contestant that has used this much time takes no further turn.
 static const double BUDGET_MS = 1000, BASELINE_SECONDS = 120;
+static const double PRECISION = 0.005; // of the learner's median
 
 // One worker's share of a step that both can take at once, since little of it is the GPU's work.
 typedef struct Side Side;
@@ -200,9 +201,14 @@ static bool run_round(Contest *contest, Heat *heat, int round, Error *error) {
     return measure_ceiling(contest, heat, round, error);
 }
 
-// Long runs vary little, so while others wait a few of them will do.
-static bool makes_way(const Contest *contest, int rounds_done, double seconds) {
-    return rounds_done >= (1000 * seconds > BUDGET_MS ? LEAST_ROUNDS : CROWDED_ROUNDS) &&
+// A short run is mostly the host's work, which is noisy, so it gets more rounds for as long as the hush
+// lasts. Long runs vary little, so while others wait a few of them will do.
+static bool has_enough(const Contest *contest, Heat *heat, bool is_main, int rounds, double seconds) {
+    if (is_main && seconds < HUSH_SECONDS &&
+        samples_uncertainty(&heat->samples[CONTESTANT_YOURS]) > PRECISION)
+        return false;
+    if (rounds >= (is_main ? ROUNDS : SWEEP_ROUNDS)) return true;
+    return rounds >= (1000 * seconds > BUDGET_MS ? LEAST_ROUNDS : CROWDED_ROUNDS) &&
            seat_is_wanted(&contest->seat);
 }
 
@@ -223,21 +229,19 @@ static bool stage_side(Side *side) {
     return session_stage(side->session, &side->contest->exercise->signature, side->heat->timed, &side->error);
 }
 
-static bool run_rounds(Contest *contest, Heat *heat, int rounds, Error *error) {
+static bool run_rounds(Contest *contest, Heat *heat, bool is_main, Error *error) {
     double began = clock_seconds();
-    for (int round = -WARM_UP_ROUNDS; round < rounds; round++) {
-        if (!run_round(contest, heat, round, error)) return false;
+    for (int round = -WARM_UP_ROUNDS; run_round(contest, heat, round, error); round++)
         if (contest->outcome.status != STATUS_PASSED ||
-            makes_way(contest, round + 1, clock_seconds() - began))
-            break;
-    }
-    return true;
+            has_enough(contest, heat, is_main, round + 1, clock_seconds() - began))
+            return true;
+    return false;
 }
 
 bool contest_run_heat(Contest *contest, Heat *heat, bool is_main, Error *error) {
     if (!on_both_sides(contest, stage_side, heat, error)) return false;
     TicketFile hush = hush_begin();
-    bool ok = run_rounds(contest, heat, is_main ? ROUNDS : SWEEP_ROUNDS, error);
+    bool ok = run_rounds(contest, heat, is_main, error);
     hush_end(&hush);
     return ok && (contest->outcome.status != STATUS_PASSED || measure_migration(contest, heat, error));
 }

@@ -84,7 +84,7 @@ bool program_run(const Submission *submission, Report *report, Error *error) {
     Compile compile;
     submission_announce(submission, "Compiling");
     compile_start(&compile, submission_build_request(submission, NULL, 0));
-    bool ok = compile_wait(&compile, error);
+    bool ok = compile_wait_aloud(&compile, submission, error);
     if (ok) compile_report(&compile, report);
     if (ok && report->status != STATUS_COMPILE_ERROR) {
         report->status = STATUS_NOT_VERIFIED;

@@ -64,7 +64,7 @@ bool replay_prepare(const Submission *submission, const Exercise *exercise, Repl
     Compile compile;
     submission_announce(submission, "Compiling");
     compile_start(&compile, request);
-    bool ok = compile_wait(&compile, error);
+    bool ok = compile_wait_aloud(&compile, submission, error);
     if (ok) compile_report(&compile, report);
     if (ok && compile.build.succeeded) {
         const char *runtime = submission->lab->toolkit.runtime;

@@ -10,5 +10,6 @@ typedef struct {
 } Samples;
 
 void samples_add(Samples *samples, double ms);
+double samples_uncertainty(Samples *samples); // of their median, as a share of it. It sorts them.
 // Sorts them, and frees them.
 Timing samples_summarise(Samples *samples, TimingRole role, const char *label);

@@ -8,7 +8,7 @@
 #include "worker/queue.h"
 
 static const char NAME[] = "hush";
-static const double LONGEST_SECONDS = 0.5, NOTICE_SECONDS = 0.02;
+static const double NOTICE_SECONDS = 0.02;
 
 TicketFile hush_begin(void) {
     TicketFile hush;
@@ -31,7 +31,7 @@ static bool is_asked_for(void) {
     error_clear(&unreadable);
     bool asked = false;
     for (size_t i = 0; i < all.count; i++)
-        asked |= clock_seconds() < all.items[i].ticket.began + LONGEST_SECONDS;
+        asked |= clock_seconds() < all.items[i].ticket.began + HUSH_SECONDS;
     free(all.items);
     return asked;
 }
@@ -42,8 +42,8 @@ void hush_obey(void *exempt_until, pid_t pid) {
     if (began < *exempt || !is_asked_for()) return;
     kill(-pid, SIGSTOP);
     while (task_poll(NULL, 0, clock_seconds() + NOTICE_SECONDS) != POLL_CANCELLED &&
-           clock_seconds() < began + LONGEST_SECONDS && is_asked_for()) {
+           clock_seconds() < began + HUSH_SECONDS && is_asked_for()) {
     }
     kill(-pid, SIGCONT);
-    *exempt = clock_seconds() + fmin(clock_seconds() - began, LONGEST_SECONDS);
+    *exempt = clock_seconds() + fmin(clock_seconds() - began, HUSH_SECONDS);
 }

@@ -4,7 +4,9 @@
 
 #include "worker/ticket.h"
 
-// It lasts half a second at most. Without a folder to say so in, there is simply no hush.
+#define HUSH_SECONDS 0.5 // at most
+
+// Without a folder to say so in, there is simply no hush.
 TicketFile hush_begin(void);
 void hush_end(TicketFile *hush);
 
