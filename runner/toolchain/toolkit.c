@@ -185,8 +185,8 @@ static void adopt_facts(Toolkit *toolkit, const json_t *facts) {
     json_array_foreach(json_object_get(facts, "includes"), i, folder)
         strings_add(&toolkit->include_folders, json_string_value(folder));
     json_array_foreach(json_object_get(facts, "libraries"), i, folder) {
-        AUTO_FREE char *path =
-            alloc_format("%s/libcudart.so.%d", json_string_value(folder), toolkit->version / 1000);
+        AUTO_FREE char *path = alloc_format("%s/libcudart.so.%d%s", json_string_value(folder),
+                                            toolkit->version / 1000, toolkit->version < 12000 ? ".0" : "");
         if (!toolkit->runtime && file_exists(path)) toolkit->runtime = alloc_string(path);
     }
     cache_key_add_file_identity(&toolkit->identity, toolkit->host_compiler);
