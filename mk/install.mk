@@ -5,6 +5,8 @@ TOOL_SOURCES := $(wildcard tools/*.c)
 C_SOURCES += $(TOOL_SOURCES)
 SCRIPTS += tools/package support/completion/cudalab.bash
 lint-sources: $(patsubst %.c,$(BUILD)/obj/%.tidy,$(TOOL_SOURCES))
+# Or `sudo make install` would compile them, and leave files in the build that only root can replace.
+all: $(call objects,tools)
 
 # Through the environment, so that a folder's name may hold spaces or quotes.
 install uninstall dist deb: export PREFIX := $(PREFIX)
@@ -28,7 +30,7 @@ installable:
 	else echo "Going on without the manual page."; $(AGAIN) all; fi
 
 toolkit: $(BUILD)/find_nvcc
-	@$< >/dev/null || tools/setup toolkit
+	@$< >/dev/null || tools/setup toolkit || { $< 2>/dev/null | grep -q . && echo "Going on with the old nvcc."; }
 
 test-packaging:
 	@tools/setup packaging
@@ -37,7 +39,7 @@ test-packaging:
 
 $(BUILD)/cudalab.1: tools/manual.scd $(BUILD)/manual
 	@echo "SCDOC $@"
-	@$(BUILD)/manual <$< >$@.scd && scdoc <$@.scd >$@.new && mv $@.new $@
+	@$(BUILD)/manual <$< >$@.scd && scdoc <$@.scd >$@.new && mv $@.new $@ && rm $@.scd
 
 $(BUILD)/manual $(BUILD)/find_nvcc: $(BUILD)/%: $(BUILD)/obj/tools/%.o \
 		$(filter-out %/main.o,$(call objects,runner/cli)) $(RUNNER_OBJECTS) $(SIM_OBJECTS) $(BASE_OBJECTS)
