@@ -111,29 +111,3 @@ test_a_suspended_learner_gives_up_the_job() {
     says 'was suspended for over 3 seconds'
     nothing_left_behind
 }
-
-# Only the launcher's side has a driver, and it runs one job at a time, as a node with one card does.
-test_a_login_node_without_a_gpu() {
-    fake_gpu
-    own_course
-    cp course/solutions/twice.cu twice.cu
-    fake_launcher "export LD_LIBRARY_PATH=$LD_LIBRARY_PATH; exec 8>card; flock 8"
-    sed -i "s|\$LD_LIBRARY_PATH|$LD_LIBRARY_PATH|" bin/nvcc
-    unset LD_LIBRARY_PATH CUDA_VISIBLE_DEVICES
-    site '"course": "course", "launcher": ["'"$PWD"'/launcher"], "launch_simulator": true'
-    expect 0 cudalab check --file twice.cu --json
-    json '.backends == ["gpu", "sim"] and .gpu == "Test Card" and (.timings | length) == 3'
-    says 'which GPU'
-
-    rm launches
-    expect 0 cudalab check --file twice.cu --json --no-timing --backend gpu
-    never_says 'which GPU'
-    same "$(wc -l <launches)" 1
-
-    sed -i 's/, "launch_simulator": true//' site.json
-    sed -i 's/^exec 8>card.*//; s/^echo >>launches/echo "the node is down" >\&2; exit 1/' launcher
-    expect 3 cudalab check --file twice.cu --json
-    json '.status == "not-verified"'
-    says 'the node is down'
-    nothing_left_behind
-}

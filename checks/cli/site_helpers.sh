@@ -10,7 +10,9 @@ site() {
 
 # await COMMAND...: until it succeeds, for as long as the last background job lives.
 await() {
+    local deadline=$((SECONDS + 120))
     until "$@"; do
+        ((SECONDS < deadline)) || fail "this never held: $*"
         kill -0 $! 2>/dev/null || "$@" || fail "it ended before this held: $* $(cat out err)"
         sleep 0.05
     done
@@ -69,3 +71,10 @@ SOURCE
 }
 
 check_in_background() { "$BUILT/cudalab" check vector-add --file answer.cu --json "$@" >out 2>err & }
+
+# as UID UMASK COMMAND...: as an account with a home of its own.
+as() {
+    [ -d "home$1" ] || install -d -o "$1" -g "$1" "home$1"
+    (umask "$2" && cd "home$1" && HOME=$PWD TMPDIR=$PWD XDG_CACHE_HOME='' \
+        setpriv --reuid="$1" --regid="$1" --clear-groups "${@:3}")
+}

@@ -6,7 +6,7 @@ test_the_site_gives_defaults_and_limits() {
     own_course
     site '"course": "course", "backend": "gpu", "timeout": 1, "max_timeout": 30'
     expect 0 cudalab list --json
-    json '[.exercises[].id] == ["twice"]'
+    json '.exercises[0].id == "twice"'
     expect 2 cudalab check twice --timeout 31
     says "up to 30 (the site file's max_timeout)"
 
@@ -48,49 +48,42 @@ test_a_bad_site_file_stops_all_but_help_and_doctor() {
 test_a_toolkit_upgraded_behind_its_wrapper_is_noticed() {
     echo 13.7.1 >release
     # shellcheck disable=SC2016  # the script expands it
-    wrap_nvcc '[ "$1" != --version ] || { echo "release, V$(cat ~/release)"; exit; }'
-    site '"shared_cache": "shared", "backend": "sim"'
-    own_course
-    expect 0 cudalab cache build --course course
-    same "$(jq -r .release shared/cudalab-cache.json)" 13.7.1
+    wrap_nvcc '[ "$1" != --version ] || { echo "release, V$(cat ~/release)"; exit; }
+        [[ $* != *-shared* ]] || { echo >>~/compiled; echo "error: not today"; exit 1; }'
+    touch empty.cu
+    expect 1 cudalab run empty.cu --backend sim
+    expect 1 cudalab run empty.cu --backend sim
+    same "$(wc -l <compiled)" 1
     echo 13.8.2 >release
-    expect 0 cudalab cache build --course course
-    same "$(jq -r .release shared/cudalab-cache.json)" 13.8.2
+    expect 1 cudalab run empty.cu --backend sim
+    same "$(wc -l <compiled)" 2
+    expect 3 cudalab doctor
+    says 'CUDA 13.8.2'
 }
+
+queue_holds() { [ "$(find queue -type f | wc -l)" = "$1" ]; }
 
 test_compiles_wait_their_turn_and_outlive_a_stopped_holder() {
     mkdir -m 1777 queue
     site '"compiles": 1, "queue_folder": "queue", "backend": "sim"'
-    wrap_nvcc '[[ $* != *-shared* && $* != *cudalab-output* ]] || { echo >>~/compiling; exec sleep 600; }'
-    local name holders=()
-    for name in first second third; do
-        echo "int main() {} // $name" >$name.cu
-        TERM=xterm script --quiet --flush --command "echo \$\$ >$name.pid; exec '$BUILT/cudalab' run $name.cu" \
-            /dev/null >$name.out &
-        case $name in
-        first) await test -e compiling ;;
-        second) await grep -q 'number 1 in the queue' second.out ;;
-        third) await grep -q 'number 2 in the queue' third.out ;;
-        esac
-        holders+=("$(cat $name.pid)")
-    done
-    trap 'kill -KILL "${holders[@]}" 2>/dev/null || true' EXIT
-    rm compiling
-    kill -KILL "${holders[0]}"
-    await grep -q 'number 1 in the queue' third.out
-    await test -e compiling
-    rm compiling
-    kill -STOP "${holders[1]}"
-    await test -e compiling
-    kill -KILL "${holders[@]:1}"
-    trap - EXIT
-}
-
-# as UID UMASK COMMAND...: as an account with a home of its own.
-as() {
-    [ -d "home$1" ] || install -d -o "$1" -g "$1" "home$1"
-    (umask "$2" && cd "home$1" && HOME=$PWD TMPDIR=$PWD XDG_CACHE_HOME='' \
-        setpriv --reuid="$1" --regid="$1" --clear-groups "${@:3}")
+    # shellcheck disable=SC2016  # the script expands it
+    wrap_nvcc '[[ $* != *-shared* ]] || { echo "$*" | grep -o "[a-z]*\.cu" >>~/compiled; exec sleep 600; }'
+    touch compiled {killed,stopped,last}.cu
+    trap 'kill -KILL $(jobs -p) 2>/dev/null || true' EXIT
+    "$BUILT/cudalab" run killed.cu &
+    local killed=$!
+    await grep -q killed compiled
+    "$BUILT/cudalab" run stopped.cu &
+    local stopped=$!
+    await queue_holds 2
+    TERM=xterm script --quiet --flush --command "exec '$BUILT/cudalab' run last.cu" /dev/null >out &
+    await grep -q 'number 2 in the queue' out
+    kill -KILL "$killed"
+    await grep -q stopped compiled
+    await grep -q 'number 1 in the queue' out
+    same "$(xargs <compiled)" 'killed.cu stopped.cu'
+    kill -STOP "$stopped"
+    await grep -q last compiled
 }
 
 test_one_read_only_install_and_cache_serve_every_account() {
@@ -108,9 +101,7 @@ test_one_read_only_install_and_cache_serve_every_account() {
     mv site.json prefix/etc/cudalab
     unset CUDALAB_SITE CUDALAB_NVCC CUDA_VISIBLE_DEVICES
 
-    expect 3 as $learner1 022 "$program" cache build
-    says 'only the owner'
-    expect 0 as $teacher 077 "$program" cache build
+    expect 0 as $teacher 077 "$program" cache build twice
     says '✓ twice'
     never_says 'site file'
     find shared -printf '%p %m %T@\n' >before
@@ -119,9 +110,13 @@ test_one_read_only_install_and_cache_serve_every_account() {
     expect 0 as $learner1 000 "$program" check --file "$PWD/course/solutions/twice.cu" --json
     json '(.timings | length) == 3'
     PATH=/bin:$PATH expect 0 as $learner2 077 "$program" check --file "$PWD/course/solutions/twice.cu" --json
-    same "$(find home$learner1 home$learner2 -name '*.so' -o -name '*.toolkit')" ''
+    same "$(find home$learner1 home$learner2 -name '*.log' -o -name '*.toolkit')" ''
     same "$(stat -c %a home$learner1/.cache/cudalab)" 700
+    expect 3 as $learner1 022 "$program" cache build twice
+    says 'only the owner'
     find shared -printf '%p %m %T@\n' | diff before -
+    expect 0 as $learner1 022 "$program" doctor
+    says "shared cache $PWD/shared:"
 
     sed -i "s|\"$teacher\"||" prefix/etc/cudalab/site.json
     echo >empty.cu

@@ -60,6 +60,7 @@ CONFIGURATION
 start_cluster() {
     hostname localhost
     ip link set lo up
+    ip address add 127.0.0.2/8 dev lo # with 127.0.0.1 alone, getaddrinfo finds that there is no IPv4
     chmod 755 "$cluster"
     mkdir "$cluster/state" "$cluster/spool"
     write_configuration >"$SLURM_CONF"
@@ -69,7 +70,7 @@ start_cluster() {
     slurmctld -c
     slurmd -N localhost
     until [ "$(sinfo --noheader --partition=class --format=%t 2>/dev/null)" = idle ]; do
-        ((SECONDS < 120)) || { tail "$cluster"/*.log; echo "Slurm did not start"; exit 1; }
+        ((SECONDS < 60)) || { tail "$cluster"/*.log; echo "Slurm did not start"; exit 1; }
         sleep 0.2
     done
 }

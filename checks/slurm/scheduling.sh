@@ -86,7 +86,7 @@ test_scancel_of_a_waiting_job_is_the_machines_fault() {
     scancel "$(our_job)"
     ended_with 3
     says 'could not start a worker'
-    says 'revoked'
+    says 'srun: job'
 }
 
 test_preemption_is_the_machines_fault() {
@@ -132,4 +132,35 @@ test_doctor_tries_the_launcher() {
     says 'launcher srun'
     says 'the simulator runs there too'
     says "in the launcher's job"
+}
+
+# Only the job has a driver. A check's two workers, and a timing's, must share a job or wait for ever.
+test_a_login_node_without_a_gpu() {
+    fake_gpu
+    own_course
+    cp course/solutions/twice.cu twice.cu
+    fake_launcher "export LD_LIBRARY_PATH=$LD_LIBRARY_PATH"
+    sed -i "s|\$LD_LIBRARY_PATH|$LD_LIBRARY_PATH|" bin/nvcc
+    # shellcheck disable=SC2016  # the script expands it
+    printf '#!/bin/sh\necho "in job $SLURM_JOB_ID: ERROR SUMMARY: 0 errors"\n' >bin/compute-sanitizer
+    chmod +x bin/compute-sanitizer
+    unset LD_LIBRARY_PATH CUDA_VISIBLE_DEVICES
+    site "\"course\": \"course\", \"launcher\": [$TEST_LAUNCHER, \"$PWD/launcher\"], \"launch_simulator\": true"
+    expect 0 cudalab check --file twice.cu --json
+    json '.backends == ["gpu", "sim"] and .gpu == "Test Card" and (.timings | length) == 3'
+    says 'which GPU'
+
+    rm launches
+    expect 0 cudalab check --file twice.cu --json --no-timing
+    never_says 'which GPU'
+    same "$(wc -l <launches)" 1
+    expect 0 cudalab sanitize --file twice.cu
+    grep -q 'in job [0-9]' out
+
+    sed -i 's/, "launch_simulator": true//' site.json
+    fake_launcher 'echo "the card has fallen off the bus" >&2; exit 1'
+    expect 3 cudalab check --file twice.cu --json
+    json '.status == "not-verified"'
+    says 'fallen off the bus'
+    no_job_is_left
 }
