@@ -82,3 +82,12 @@ test_explain_says_why_there_is_nothing_to_draw() {
     explain_answer 1 --view counts
     says "It does not compile yet"
 }
+
+test_explain_takes_a_smaller_case_when_the_launch_is_refused() {
+    vector_add_with 's/<<<blocks, threads>>>/<<<1, n>>>/'
+    explain_answer 0 --view counts
+    says "1 block of 1000 threads"
+    says "because the launch fails with n = 40009"
+    explain_answer 0 --view steps --warp 31
+    says "■■■■■■■■________________________"
+}

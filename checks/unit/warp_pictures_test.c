@@ -188,7 +188,15 @@ START_TEST(lanes_held_at_a_barrier_are_shown) {
     json_auto_t *evidence =
         evidence_of("setp.lt.u32 %p0, %t, 4; @%p0 bra LOW;\nbar.sync 0; bra END;\nLOW: bar.sync 0;\n", 1, 8);
     AUTO_FREE char *text = drawn(&PICTURE_STEPS, evidence, FOCUS_UNCHOSEN, 78, 20);
-    ck_assert_msg(strstr(text, " ####oooo 1 ") || strstr(text, " oooo#### 1 "), "%s", text);
+    ck_assert_msg(strstr(text, " ####oooo_") || strstr(text, " oooo####_"), "%s", text);
+}
+END_TEST
+
+START_TEST(a_warp_that_never_ran_is_not_swapped_for_another) {
+    json_auto_t *report =
+        watched_kernel_launch("trap;\n", 3, 64, json_pack("{sbsi}", "survey", true, "block", 2));
+    ck_assert_int_eq(field_integer(json_object_get(json_object_get(report, "survey"), "stepped"), "block"),
+                     2);
 }
 END_TEST
 
@@ -316,6 +324,7 @@ SUITE(warp_pictures) {
     tcase_add_test(tests, a_survey_finds_the_telling_warps);
     tcase_add_test(tests, lanes_go_idle_rejoin_and_exit);
     tcase_add_test(tests, lanes_held_at_a_barrier_are_shown);
+    tcase_add_test(tests, a_warp_that_never_ran_is_not_swapped_for_another);
     tcase_add_test(tests, a_long_recording_is_cut_and_says_so);
     tcase_add_test(tests, the_worst_line_is_marked_and_leads_to_its_lanes);
     tcase_add_test(tests, small_waste_makes_no_worst_line);

@@ -1,5 +1,7 @@
 #include "judge/scout.h"
 
+#include <stdlib.h>
+
 #include "base/fields.h"
 #include "judge/waste.h"
 #include "sim/lanes.h"
@@ -31,7 +33,16 @@ bool scout_run(Scout *scout, Probe *probe, ScoutWish wish, Error *error) {
             scout->launches = json_incref(launches);
             return true;
         }
+        AUTO_FREE char *trouble = probe_trouble(probe);
+        if (!scout->refusal)
+            scout->refusal = alloc_format("This case is smaller, because the launch fails with %s. %s",
+                                          scout->tried->label, trouble);
     }
+}
+
+void scout_free(Scout *scout) {
+    json_decref(scout->launches);
+    free(scout->refusal);
 }
 
 static bool has_fault(const json_t *launch) {
@@ -95,7 +106,8 @@ json_t *scout_record(const Scout *scout, Probe *probe, size_t launch, Error *err
     if (!probe_run(probe, scout->tried, json_pack("{so}", "watch", watch), error)) return NULL;
     json_t *recorded = json_array_get(json_object_get(probe->outcome.observation, "launches"), launch - 1);
     if (!json_object_get(recorded, "recording")) return json_object();
-    if (field_flag(recorded, "library")) add_library_line(recorded);
+    if (field_flag(recorded, "library") || !json_array_size(json_object_get(recorded, "lines")))
+        add_library_line(recorded);
     return json_incref(recorded);
 }
 

@@ -67,8 +67,10 @@ Watch *watch_new(Machine *machine) {
     json_int_t number = (json_int_t)(machine->launch_count - machine->launches_before_wish) + 1;
     if (!machine->wish || !allows(machine->wish, "launch", number)) return NULL;
     Watch *watch = alloc_zeroed(1, sizeof *watch);
-    *watch = (Watch){machine->wish, field_flag(machine->wish, "survey"),
-                     pick_from(json_object_get(machine->wish, "stepped")), .buffers = json_array()};
+    bool surveys = field_flag(machine->wish, "survey");
+    *watch = (Watch){machine->wish, surveys,
+                     pick_from(surveys ? machine->wish : json_object_get(machine->wish, "stepped")),
+                     .buffers = json_array()};
     size_t i;
     json_t *line;
     json_array_foreach(json_object_get(machine->wish, "lines"), i, line) {
@@ -137,7 +139,9 @@ static Step *step_for(Watch *watch, Step wanted) {
 
 static void record_instruction(Watch *watch, const Op *op, uint32_t active, bool in_library_kernel) {
     int line = frame_line(watch->strand.frame, op);
-    if (!line && !in_library_kernel && watch->step_count) line = watch->steps[watch->step_count - 1].line;
+    // nvcc converts each pointer just before its use, but credits that to the first line of the kernel.
+    bool is_stray = line ? strcmp(op->ptx->mnemonic->opcode, "cvta") == 0 : !in_library_kernel;
+    if (is_stray && watch->step_count) line = watch->steps[watch->step_count - 1].line;
     watch->instructions++;
     watch->active_lanes += lanes_count(active);
     Step *step = step_for(watch, (Step){line, active, watch->held, .finished = watch->finished});

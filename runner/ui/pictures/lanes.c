@@ -147,6 +147,8 @@ static void add_code(Page *page, const json_t *evidence, int number) {
 static char *describe_no_request(const json_t *evidence, int line) {
     AUTO_FREE char *lines = warps_list_lines(warps_recording(evidence));
     const char *who = field_flag(evidence, "asks_warp") ? "this warp" : "this launch";
+    if (!field_integer(json_object_get(warps_recording(evidence), "stepped"), "instructions"))
+        return alloc_string("the kernel stopped before this warp began");
     if (line < 0) return alloc_format("%s touches neither global nor shared memory", who);
     return alloc_format("line %d makes no request to memory in %s. Requests come from %s", line, who, lines);
 }

@@ -67,7 +67,7 @@ void listing_crop(Line *line, int width) {
 void listing_add_context(const Strings *source, bool *wanted) {
     for (size_t first = 1, end; first <= source->count; first = end + 1) {
         for (end = first; end <= source->count && !wanted[end];) end++;
-        bool after = first > 1, before = end <= source->count;
+        bool after = first > 1 && source->items[first - 2][0] != '}', before = end <= source->count;
         for (size_t line = first; line < end; line++) {
             bool is_near = (before && end - line <= CONTEXT_LINES) || (after && line - first < CONTEXT_LINES);
             wanted[line] = (before && end - first <= LONGEST_GAP) || (is_near && *source->items[line - 1]);

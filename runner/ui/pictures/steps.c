@@ -63,7 +63,7 @@ static void add_lane(Line *row, const Page *page, const Step *step, unsigned lan
     else if (lanes_have(step->finished, lane))
         line_add(row, STYLE_QUIET, "x");
     else
-        line_add(row, STYLE_QUIET, lanes_have(step->existing, lane) ? listing_dot(page) : " ");
+        line_add(row, STYLE_QUIET, lanes_have(step->existing, lane) ? listing_dot(page) : "_");
 }
 
 // A narrow page has room for the line and the lanes alone.
@@ -182,9 +182,9 @@ static void add_legend(Page *page, const Walk *walk) {
     uint32_t held = 0, finished = 0, faulty = 0;
     for (const Step *step = walk->steps; step < walk->steps + walk->count; step++)
         held |= step->held, finished |= step->finished, faulty |= step->faulty;
-    listing_say(page, STYLE_QUIET, "Lanes: ■ active  %s idle%s%s%s", listing_dot(page),
+    listing_say(page, STYLE_QUIET, "Lanes: ■ active  %s idle%s%s%s%s", listing_dot(page),
                 held ? "  ○ held at a barrier" : "", finished ? "  x exited" : "",
-                faulty ? "  ! bad address" : "");
+                faulty ? "  ! bad address" : "", ~walk->steps->existing ? "  _ no thread" : "");
 }
 
 static void add_remarks(Page *page, const Walk *walk) {

@@ -52,12 +52,14 @@ static json_t *refuse_warp(const json_t *launch, size_t number, const Focus *foc
     return NULL;
 }
 
-static void note_trouble(json_t *evidence, const Probe *probe, const json_t *surveyed) {
+static void note_trouble(json_t *evidence, const Probe *probe, const Scout *scout, const json_t *surveyed) {
     AUTO_FREE char *trouble = probe_trouble(probe);
-    if (trouble) json_object_set_new(evidence, "trouble", utf8_json(trouble));
-    if (probe->outcome.findings.count)
-        json_object_set_new(evidence, "trouble_kind",
-                            json_string(finding_kind_name(probe->outcome.findings.items[0].kind)));
+    if (trouble || scout->refusal)
+        json_object_set_new(evidence, "trouble", utf8_json(trouble ? trouble : scout->refusal));
+    const Finding *first = probe->outcome.findings.count ? probe->outcome.findings.items : NULL;
+    if (first) json_object_set_new(evidence, "trouble_kind", json_string(finding_kind_name(first->kind)));
+    if (first && first->place_count)
+        json_object_set_new(evidence, "trouble_line", json_integer(first->places[0].line));
     const json_t *lines = json_object_get(json_object_get(surveyed, "survey"), "lines");
     for (size_t i = json_array_size(lines); i-- > 0;)
         if (field_flag(json_array_get(lines, i), "faulty"))
@@ -85,7 +87,7 @@ static json_t *record(Probe *probe, const Scout *scout, const Focus *focus, Scou
                                  (json_int_t)number, "launch_count", (json_int_t)count, "launches",
                                  utf8_json(launches), "asks_line", focus->line != FOCUS_ANY, "asks_warp",
                                  focus->block != FOCUS_ANY || focus->warp != FOCUS_ANY);
-    note_trouble(evidence, probe, surveyed);
+    note_trouble(evidence, probe, scout, surveyed);
     return evidence;
 }
 
@@ -105,7 +107,7 @@ json_t *warps_gather(const Inquiry *inquiry, Error *error) {
         evidence = picture_absent("%s", probe.obstacle);
     else if (ok && scout_run(&scout, &probe, wish, error))
         evidence = record(&probe, &scout, focus, wish, error);
-    json_decref(scout.launches);
+    scout_free(&scout);
     probe_close(&probe);
     return evidence;
 }
@@ -128,6 +130,8 @@ int warps_telling_line(const json_t *evidence, const json_t *holder) {
         return (int)json_integer_value(faulty);
     Waste worst = waste_of_worst_line(launch);
     if (worst.kind && scout_find_line(holder, worst.line)) return worst.line;
+    int troubled = (int)field_integer(evidence, "trouble_line");
+    if (troubled && scout_find_line(holder, troubled)) return troubled;
     int busiest = -1;
     double most = -1;
     size_t i;

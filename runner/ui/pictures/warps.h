@@ -3,7 +3,7 @@
 //   launch                  as in docs/observations.md, with its `recording`
 //   number, launch_count    which launch it is
 //   launches                all of them, in words
-//   trouble, trouble_kind   the run's first mistake, if it had one
+//   trouble                 the run's first mistake, if it had one; also trouble_kind and trouble_line
 //   faulty_line             where a lane of this launch used a bad address, if one did
 //   asks_line, asks_warp    whether the focus named them
 #pragma once
