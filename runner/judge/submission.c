@@ -44,7 +44,7 @@ BuildRequest submission_build_request(const Submission *submission, const Signat
     if (submission->is_library && request.real_architecture)
         request.ptx_architecture = request.real_architecture;
     request.name = build_safe_name(submission->path);
-    request.folder = path_folder(submission->path);
+    request.folder = submission->stands_alone ? NULL : path_folder(submission->path);
     request.source = submission->source;
     request.signature = signature;
     request.urgency = submission->urgency;

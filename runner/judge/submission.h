@@ -22,6 +22,7 @@ typedef struct {
     Listener listener;
     bool is_library; // a baseline that is never simulated, and chooses its tuning by PTX target
     CompileUrgency urgency;
+    bool stands_alone; // no header lies beside it, and no file that it names is opened
 } Submission;
 
 // A compile in progress on its own thread. It owns the request's name and folder.
