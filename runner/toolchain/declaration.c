@@ -15,7 +15,8 @@ typedef struct {
     Token token;       // the one in hand
     Token word, scope; // the latest word, which what follows may show to be a name
     Part part;
-    bool after_class_key, is_enumeration, is_using, is_template, understood;
+    Token parameters, parameters_end; // the angle brackets after `template`
+    bool after_class_key, is_enumeration, is_using, is_typedef, is_template, understood;
 } Reader;
 
 static const Token NO_TOKEN = {0};
@@ -48,8 +49,10 @@ static void declare(Reader *reader, NameKind kind, Token name, Token scope) {
 }
 
 static void declare_latest_word(Reader *reader) {
+    bool is_alias = reader->is_typedef || (reader->is_using && token_is(reader->token, "="));
     if (reader->part == PART_DECLARATOR)
-        declare(reader, NAME_PLAIN, reader->word, reader->is_using ? NO_TOKEN : reader->scope);
+        declare(reader, is_alias ? NAME_ALIAS : NAME_PLAIN, reader->word,
+                reader->is_using ? NO_TOKEN : reader->scope);
     reader->word = reader->scope = NO_TOKEN;
 }
 
@@ -74,17 +77,77 @@ static bool skip_angles(Reader *reader, bool spaces_mean_comparison) {
     return true;
 }
 
+static bool is_template_parameter(const Reader *reader, Token word) {
+    Token previous = NO_TOKEN;
+    for (Token token = reader->parameters; token.start < reader->parameters_end.start;
+         token = token_at(token.end)) {
+        bool is_declared = previous.kind == TOKEN_WORD || token_is(previous, ".");
+        if (is_declared && token.end - token.start == word.end - word.start &&
+            memcmp(token.start, word.start, word.end - word.start) == 0)
+            return true;
+        previous = token;
+    }
+    return false;
+}
+
+static bool mentions_template_parameter(const Reader *reader, Token from, Token to) {
+    for (Token token = from; token.start < to.start; token = token_at(token.end))
+        if (token.kind == TOKEN_WORD && is_template_parameter(reader, token)) return true;
+    return false;
+}
+
+// A specialisation for <pair<A, B>>, or an overload that deduces T from a vector<T>, fits nothing else.
+static void declare_matches(Reader *reader, Token opening, Token closing) {
+    bool is_specialisation = token_is(opening, "<"), is_dependent = false;
+    Reader list = {.token = token_at(opening.end)};
+    for (Token previous = opening; list.token.start < closing.start && !token_is(list.token, "=");
+         previous = list.token, list.token = next_token(&list)) {
+        Token word = list.token;
+        is_dependent = token_is(word, "typename") || (is_dependent && !token_is(word, ","));
+        if (token_is_one_of(word, "([{")) list.token = token_closing(word);
+        if (word.kind != TOKEN_WORD) continue;
+        bool matches = is_specialisation && !token_is(previous, "::");
+        if (token_is(next_token(&list), "<")) {
+            list.token = next_token(&list);
+            if (!skip_angles(&list, false)) return;
+            matches = is_specialisation || mentions_template_parameter(reader, word, list.token);
+        }
+        Token after = next_token(&list);
+        while (token_is_one_of(after, "&*")) after = token_at(after.end);
+        if (matches && !is_dependent && !token_is(after, "::") && !token_is(after, ".") &&
+            !is_template_parameter(reader, word))
+            declare(reader, NAME_MATCHED, word, NO_TOKEN);
+    }
+}
+
+static void read_angles(Reader *reader, Token previous) {
+    Token opening = reader->token;
+    if (!skip_angles(reader, false) && !skip_angles(reader, true)) {
+        reader->understood = false;
+    } else if (token_is(previous, "template")) {
+        reader->parameters = opening;
+        reader->parameters_end = reader->token;
+    } else if (reader->is_template && reader->part == PART_DECLARATOR &&
+               token_is_one_of(next_token(reader), "{:")) {
+        declare_matches(reader, opening, reader->token);
+    }
+}
+
 // An operator has no name to be asked for by, so it goes with its class or with its operands.
 static void read_operator(Reader *reader) {
     Token symbol = reader->token = next_token(reader);
-    if (symbol.kind == TOKEN_LITERAL) declare(reader, NAME_PLAIN, next_token(reader), NO_TOKEN); // its suffix
+    if (symbol.kind == TOKEN_LITERAL && symbol.end[-1] != '"')
+        reader->sink.found(reader->sink.context, NAME_PLAIN, symbol, NO_TOKEN);
     do reader->token = next_token(reader);
     while (reader->token.kind != TOKEN_END && !token_is_one_of(reader->token, "(;"));
     if (!reader->is_using) declare(reader, NAME_OPERAND, reader->scope, NO_TOKEN);
-    if (token_is(reader->token, "(") && symbol.kind == TOKEN_MARK && reader->scope.kind != TOKEN_WORD)
+    Token opening = reader->token;
+    if (token_is(opening, "(") && symbol.kind == TOKEN_MARK && reader->scope.kind != TOKEN_WORD) {
         declare_bracketed_words(reader, NAME_OPERAND);
-    else if (token_is(reader->token, "("))
-        reader->token = token_closing(reader->token);
+        declare_matches(reader, opening, reader->token);
+    } else if (token_is(opening, "(")) {
+        reader->token = token_closing(opening);
+    }
     reader->word = reader->scope = NO_TOKEN;
     reader->part = PART_FUNCTION;
 }
@@ -98,6 +161,7 @@ static void read_word(Reader *reader, Token previous) {
     if (reader->part != PART_DECLARATOR || token_is(token, "final")) return;
     if (!token_is(previous, "::") && !token_is(previous, "~")) reader->scope = NO_TOKEN;
     reader->is_using |= token_is(token, "using");
+    reader->is_typedef |= token_is(token, "typedef");
     reader->is_template |= token_is(token, "template");
     if (token_is(token, "operator")) {
         read_operator(reader);
@@ -122,6 +186,8 @@ static void read_parenthesis(Reader *reader) {
         reader->word = reader->scope = NO_TOKEN;
         return;
     }
+    if (reader->part == PART_DECLARATOR && reader->is_template && reader->scope.kind != TOKEN_WORD)
+        declare_matches(reader, reader->token, closing);
     reader->token = closing;
     if (reader->part != PART_DECLARATOR) return;
     declare_latest_word(reader);
@@ -155,13 +221,12 @@ static void read_separator(Reader *reader) {
 }
 
 // True at the declaration's end.
-static bool read_mark(Reader *reader) {
+static bool read_mark(Reader *reader, Token previous) {
     Token token = reader->token;
     if (token_is(token, "::")) {
         reader->scope = reader->word;
     } else if (token_is(token, "<")) {
-        if (reader->part != PART_INITIALIZER && !skip_angles(reader, false) && !skip_angles(reader, true))
-            reader->understood = false;
+        if (reader->part != PART_INITIALIZER) read_angles(reader, previous);
     } else if (token_is(token, "(")) {
         read_parenthesis(reader);
     } else if (token_is(token, "[")) {
@@ -192,7 +257,7 @@ const char *declaration_read(Token first, NameSink sink, bool *understood) {
         if (reader.token.kind == TOKEN_WORD)
             read_word(&reader, previous);
         else if (reader.token.kind == TOKEN_MARK)
-            ended = read_mark(&reader);
+            ended = read_mark(&reader, previous);
         previous = reader.token;
         if (ended || reader.token.kind == TOKEN_END || token_is(reader.token, ";")) break;
         if (token_is(next_token(&reader), "}")) { // the namespace closes, so the true end was missed

@@ -1,5 +1,6 @@
 #include "toolchain/prune.h"
 
+#include <ctype.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <xxhash.h>
@@ -9,6 +10,7 @@
 // A declaration, or a pragma between two.
 typedef struct {
     const char *start, *end;
+    uint64_t matched; // the hash of a class without which it is of no use; or 0
     bool has_name, is_namespace, kept;
 } Piece;
 
@@ -16,7 +18,7 @@ typedef struct {
 typedef struct {
     uint64_t hash;
     size_t latest_link; // from 1
-    bool is_class, is_namespace;
+    bool is_class, is_alias, is_namespace, is_used;
 } Name;
 
 // A piece that is kept if a certain name is used.
@@ -41,8 +43,11 @@ static Name *slot_for(const Index *index, uint64_t hash) {
     return &index->names[at];
 }
 
-static uint64_t hash_of(Token word) {
-    return XXH3_64bits(word.start, word.end - word.start) | 1ULL << 63;
+// Of a word, or of a literal's suffix, which names an operator: the `ms` of 10ms.
+static uint64_t hash_of(Token token) {
+    const char *start = token.kind == TOKEN_WORD ? token.start : token.end;
+    while (start > token.start && (isalpha((unsigned char)start[-1]) || start[-1] == '_')) start--;
+    return XXH3_64bits_withSeed(start, token.end - start, token.kind) | 1ULL << 63;
 }
 
 static void grow_names(Index *index) {
@@ -63,24 +68,45 @@ static Name *enter_name(Index *index, Token word) {
     return name;
 }
 
+static void link_piece(Index *index, Name *name, size_t piece) {
+    *ARRAY_PUSH(index->links, index->link_count) = (Link){piece, name->latest_link};
+    name->latest_link = index->link_count;
+}
+
 static void note_name(void *context, NameKind kind, Token word, Token scope) {
     Index *index = context;
+    Piece *piece = &index->pieces[index->piece_count - 1];
     // A member that is defined outside its class goes with the class.
     bool is_member = scope.kind == TOKEN_WORD && !enter_name(index, scope)->is_namespace;
     Name *name = enter_name(index, is_member ? scope : word);
     name->is_class |= kind == NAME_CLASS;
+    name->is_alias |= kind == NAME_ALIAS;
     name->is_namespace |= kind == NAME_NAMESPACE;
-    index->pieces[index->piece_count - 1].is_namespace = kind == NAME_NAMESPACE;
-    if (kind == NAME_NAMESPACE || (kind == NAME_OPERAND && !name->is_class)) return;
-    *ARRAY_PUSH(index->links, index->link_count) = (Link){index->piece_count - 1, name->latest_link};
-    name->latest_link = index->link_count;
-    index->pieces[index->piece_count - 1].has_name = true;
+    piece->is_namespace = kind == NAME_NAMESPACE;
+    if (kind == NAME_MATCHED && name->is_class && !name->is_alias && !piece->matched)
+        piece->matched = name->hash;
+    if (kind == NAME_MATCHED || kind == NAME_NAMESPACE || (kind == NAME_OPERAND && !name->is_class)) return;
+    if (!name->latest_link)
+        piece->matched = 0; // one declaration of a name must stay, for code that spells it
+    link_piece(index, name, index->piece_count - 1);
+    piece->has_name = true;
 }
 
-static void keep(Index *index, size_t piece) {
-    if (index->pieces[piece].kept) return;
-    index->pieces[piece].kept = true;
-    if (!index->pieces[piece].is_namespace) *ARRAY_PUSH(index->unread, index->unread_count) = piece;
+static void keep(Index *index, size_t number) {
+    Piece *piece = &index->pieces[number];
+    if (piece->kept) return;
+    Name *matched = piece->matched ? slot_for(index, piece->matched) : NULL;
+    piece->kept = !matched || matched->is_used;
+    if (!piece->kept)
+        link_piece(index, matched, number);
+    else if (!piece->is_namespace)
+        *ARRAY_PUSH(index->unread, index->unread_count) = number;
+}
+
+// Assertions, and promises that a library holds some instance of a template.
+static bool declares_nothing(Token first) {
+    return token_is(first, "static_assert") ||
+           (token_is(first, "extern") && token_is(token_at(first.end), "template"));
 }
 
 static bool is_line_marker(Token directive) {
@@ -99,10 +125,12 @@ static void split(Index *index, const char *headers) {
         if (token.kind == TOKEN_DIRECTIVE && is_line_marker(token)) continue;
         Piece *piece = ARRAY_PUSH(index->pieces, index->piece_count);
         bool understood = true;
+        Token first = token;
         if (token.kind != TOKEN_DIRECTIVE || concerns_next_declaration(token))
             token.end = declaration_read(token_at(token.start), (NameSink){note_name, index}, &understood);
         piece->start = token.start;
-        piece->end = token.end;
+        piece->end = understood && declares_nothing(first) ? token.start : token.end;
+        if (!understood) piece->matched = 0;
         if (!understood || !piece->has_name) keep(index, index->piece_count - 1);
     }
 }
@@ -112,22 +140,16 @@ static void use_name(Index *index, Token word) {
     if (string_starts_with(word.start, "__builtin_"))
         use_name(index, (Token){TOKEN_WORD, word.start + strlen("__builtin_"), word.end});
     Name *name = slot_for(index, hash_of(word));
-    for (; name->latest_link; name->latest_link = index->links[name->latest_link - 1].earlier_link)
-        keep(index, index->links[name->latest_link - 1].piece);
-}
-
-// The `ms` of 10ms, which calls an operator.
-static Token suffix_of(Token literal) {
-    literal.start += strspn(literal.start, "0123456789.'");
-    if (literal.start > literal.end) literal.start = literal.end;
-    return literal;
+    if (!name->hash || name->is_used) return;
+    name->is_used = true;
+    for (size_t link = name->latest_link; link; link = index->links[link - 1].earlier_link)
+        keep(index, index->links[link - 1].piece);
 }
 
 static void follow_words(Index *index, const char *start, const char *end) {
     bool is_member = false;
     for (Token token = token_at(start); token.start < end; token = token_at(token.end)) {
-        if (token.kind == TOKEN_WORD && !is_member) use_name(index, token);
-        if (token.kind == TOKEN_LITERAL) use_name(index, suffix_of(token));
+        if (token.kind != TOKEN_MARK && !is_member) use_name(index, token);
         // After `->` may come a return type, and after `...` anything.
         is_member = token_is(token, ".") && token.start > start && token.start[-1] != '.';
     }
@@ -156,7 +178,7 @@ static void advance(Position *position, const char *to) {
 static void write_kept(const Index *index, const char *headers, Text *kept) {
     Position position = {.at = headers, .file = token_at("\"\""), .line = 1};
     for (const Piece *piece = index->pieces; piece < index->pieces + index->piece_count; piece++) {
-        if (!piece->kept) continue;
+        if (!piece->kept || piece->start == piece->end) continue;
         advance(&position, piece->start);
         text_format(kept, "# %ld %.*s%s\n", position.line, (int)(position.file.end - position.file.start),
                     position.file.start, position.is_system ? " 3" : "");

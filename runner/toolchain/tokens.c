@@ -12,7 +12,8 @@ static bool in_word(char c) {
 static const char *past_quoted(const char *at) {
     char quote = *at++;
     for (; *at && *at != quote && *at != '\n'; at++) at += *at == '\\' && at[1];
-    return at + (*at == quote);
+    for (at += *at == quote; in_word(*at);) at++; // a suffix
+    return at;
 }
 
 // From the quote of R"delimiter( ... )delimiter".
