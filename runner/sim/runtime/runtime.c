@@ -127,7 +127,8 @@ size_t runtime_keep_launch(Runtime *runtime, json_t *report) {
         json_decref(report);
         return 0;
     }
-    if (json_array_size(launches) >= LAUNCHES_WITH_LINES) json_object_set_new(report, "lines", json_array());
+    if (json_array_size(launches) >= LAUNCHES_WITH_LINES && !json_object_get(report, "recording"))
+        json_object_set_new(report, "lines", json_array());
     json_array_append_new(launches, report);
     return json_array_size(launches);
 }
