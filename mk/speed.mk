@@ -7,6 +7,6 @@ bench-wait: all
 bench-first-looks: all $(BUILD)/first-looks
 	$(BUILD)/first-looks $(JOBS)
 
-$(BUILD)/first-looks: $(BUILD)/obj/checks/bench/first_looks.o $(RUNNER_OBJECTS) $(BASE_OBJECTS)
+$(BUILD)/first-looks: $(BUILD)/obj/checks/bench/first_looks.o $(RUNNER_OBJECTS) $(SIM_OBJECTS) $(BASE_OBJECTS)
 	@echo "LINK $@"
 	@$(LINK) $^ $(shell pkg-config --libs $(PACKAGES)) -lm -ldl -pthread -o $@
