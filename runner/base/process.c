@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +17,7 @@
 
 enum { RUN_OUTPUT_KEPT = 8 << 20, EXEC_FAILED = 127 };
 enum { OURS, THEIRS };
+static const double WATCH_SECONDS = 0.02;
 enum { SIGNAL_EXIT_BASE = 128, MOST_MEASURED = 4096 };
 
 static struct {
@@ -220,9 +222,12 @@ bool process_run(const Command *command, double seconds, Text *output, int *stat
     double deadline = clock_seconds() + seconds;
     PollResult result = POLL_READY;
     while (process.output >= 0 && result == POLL_READY) {
+        if (command->watch) command->watch(command->context, process.pid);
         struct pollfd watched = {.fd = process.output, .events = POLLIN};
-        result = task_poll(&watched, 1, deadline);
+        double until = command->watch ? fmin(deadline, clock_seconds() + WATCH_SECONDS) : deadline;
+        result = task_poll(&watched, 1, until);
         if (result == POLL_READY) process_drain(&process.output, output, RUN_OUTPUT_KEPT);
+        if (result == POLL_DEADLINE && until < deadline) result = POLL_READY;
     }
     *status = process_stop(&process, result == POLL_READY ? deadline - clock_seconds() : 0);
     if (task_poll(NULL, 0, 0) == POLL_CANCELLED) return error_interrupted(error);

@@ -14,6 +14,9 @@ typedef struct {
     const char *const *environment; // "NAME=value" overrides until NULL; may be NULL
     bool with_channel;              // a socket on descriptor 3, and stderr apart from stdout
     bool channel_is_input;          // with_channel, but the socket is its stdin
+    // process_run calls it at the start, and then every few hundredths of a second. May be NULL.
+    void (*watch)(void *context, pid_t pid);
+    void *context;
 } Command;
 
 // Descriptors are -1 when absent or closed. The thread that starts a process must stop it.
