@@ -92,7 +92,7 @@ static bool create(Scaffold *scaffold, const char *path, const char *text, Error
 }
 
 static bool copy_parts(Scaffold *scaffold, Error *error) {
-    for (size_t i = 0; i < COUNT_OF(PARTS); i++) {
+    for (size_t i = 0; i < scaffold->paths.count; i++) {
         AUTO_FREE char *from =
             course_path(scaffold->template, PARTS[i].tree, NULL, TEMPLATE_ID, PARTS[i].type);
         AUTO_FREE char *text = file_read_text(from, error);
@@ -140,7 +140,7 @@ static void print_next_steps(const Scaffold *scaffold) {
     Page page = console_page(stdout);
     page_say(&page, 0, STYLE_GOOD, "Wrote %s'%s'. It works as it is; edit it into your own.",
              scaffold->is_new ? "a new course, with the exercise " : "the exercise ", scaffold->id);
-    for (size_t i = 0; i < COUNT_OF(PARTS); i++) {
+    for (size_t i = 0; i < scaffold->paths.count; i++) {
         AUTO_FREE char *label = alloc_format("  %-12s", PARTS[i].purpose);
         page_path(&page, label, scaffold->paths.items[i]);
     }

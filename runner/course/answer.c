@@ -47,19 +47,19 @@ static char *apply_edit(const Exercise *exercise, const Answer *answer, size_t i
 }
 
 static char *origin_path(Course *course, const Exercise *exercise, const Answer *answer, Error *error) {
-    const Exercise *origin = answer->from ? course_find_related(course, answer->from) : exercise;
-    AUTO_FREE char *folder = origin ? path_folder(origin->solution_path) : NULL;
-    char *path =
-        origin ? path_join(folder, answer->file ? answer->file : path_name(origin->solution_path)) : NULL;
-    if (path && (!answer->file || file_exists(path))) return path;
+    const Exercise *related = answer->from ? course_find_related(course, answer->from) : NULL;
+    const char *solution = related ? related->solution_path : exercise->solution_path;
+    AUTO_FREE char *folder = path_folder(solution);
+    AUTO_FREE char *path = answer->file ? path_join(folder, answer->file) : alloc_string(solution);
+    bool unknown = answer->from && !related;
+    if (!unknown && (!answer->file || file_exists(path))) return alloc_string(path);
     AUTO_FREE char *place = answer_place(exercise, answer);
-    if (origin)
-        error_set(error, "%s: '%s' needs the file %s. Write it, or correct its name.", place, answer->name,
-                  path);
-    else
+    if (unknown)
         error_set(error, "%s: there is no exercise '%s' to start from. `cudalab list` shows the ids.", place,
                   answer->from);
-    free(path);
+    else
+        error_set(error, "%s: '%s' needs the file %s. Write it, or correct its name.", place, answer->name,
+                  path);
     return NULL;
 }
 

@@ -110,28 +110,29 @@ static bool misled_by_first_look(const Submission *submission, const Claim *clai
     return misled;
 }
 
+static const char *remedy_for(ClaimKind kind, const Report *report) {
+    bool passed = report->status == STATUS_PASSED;
+    switch (kind) {
+    case CLAIM_STARTER:
+        return passed ? "leave the learner something to do, or add a rule that it breaks"
+                      : "make it compile and finish, with the arguments that the lesson declares";
+    case CLAIM_SOLUTION:
+        return report->compiled ? "mend the solution, or else this reference, the tolerance or the rules"
+                                : "make it compile, with the arguments that the lesson declares";
+    case CLAIM_WRONG:
+        return passed ? "add a case or a rule that catches this answer"
+                      : "change its edits, or its `finding` and `says`";
+    default: return "mend this answer, or loosen what refuses it";
+    }
+}
+
 static void add_remedy(const Claim *claim, const Report *report, Text *detail) {
-    AUTO_FREE char *place =
-        claim->kind == CLAIM_STARTER || (claim->kind == CLAIM_SOLUTION && !report->compiled)
-            ? NULL
-            : answer_place(claim->exercise, claim->answer);
-    if (claim->kind == CLAIM_STARTER)
-        text_format(detail, "\n%s: %s", claim->exercise->starter_path,
-                    report->status == STATUS_PASSED
-                        ? "leave the learner something to do, or add a rule that it breaks."
-                        : "make it compile and finish, with the arguments that the lesson declares.");
-    else if (!place)
-        text_format(detail, "\n%s: make it compile, with the arguments that the lesson declares.",
-                    claim->exercise->solution_path);
-    else if (claim->kind == CLAIM_SOLUTION)
-        text_format(detail, "\n%s: mend %s, or else this reference, the tolerance or the rules.", place,
-                    path_name(claim->exercise->solution_path));
-    else if (claim->kind != CLAIM_WRONG)
-        text_format(detail, "\n%s: mend this answer, or loosen what refuses it.", place);
-    else
-        text_format(detail, "\n%s: %s", place,
-                    report->status == STATUS_PASSED ? "add a case or a rule that catches this answer."
-                                                    : "change its edits, or its `finding` and `says`.");
+    const Exercise *exercise = claim->exercise;
+    AUTO_FREE char *place = claim->kind == CLAIM_STARTER ? alloc_string(exercise->starter_path)
+                            : claim->kind == CLAIM_SOLUTION && !report->compiled
+                                ? alloc_string(exercise->solution_path)
+                                : answer_place(exercise, claim->answer);
+    text_format(detail, "\n%s: %s.", place, remedy_for(claim->kind, report));
 }
 
 // Some mistakes show only at a benchmark's size.
