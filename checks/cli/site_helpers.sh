@@ -29,14 +29,15 @@ ended_with() {
 # and with only the three standard streams, as pipes.
 fake_launcher() {
     # shellcheck disable=SC2016  # the script expands these
-    printf '#!/bin/bash\ncd %q\necho >>launches\n%s\n%s\n' "$PWD" "${1:-}" \
+    printf '#!/bin/bash\ncd %q\necho >>launches\n%s\n%s\n' "$PWD" "$1" \
         'cd / && TMPDIR=$TMPDIR/elsewhere exec "$@" < <(exec cat 2>/dev/null) 3>&-' >launcher
     chmod +x launcher
 }
 
 # launch_simulator [SETTINGS]: through $TEST_LAUNCHER, which is a list of JSON strings, or else a fake one.
+# shellcheck disable=SC2120  # the settings are optional
 launch_simulator() {
-    [ -e launcher ] || fake_launcher
+    [ -e launcher ] || fake_launcher :
     site "\"launcher\": [${TEST_LAUNCHER:-\"$PWD/launcher\"}], \"launch_simulator\": true, \"backend\": \"sim\"${1:+, $1}"
 }
 
@@ -70,7 +71,7 @@ SOURCE
     rm -f acting
 }
 
-check_in_background() { "$BUILT/cudalab" check vector-add --file answer.cu --json "$@" >out 2>err & }
+check_in_background() { "$BUILT/cudalab" check vector-add --file answer.cu --json --timeout 300 >out 2>err & }
 
 # as UID UMASK COMMAND...: as an account with a home of its own.
 as() {

@@ -117,6 +117,9 @@ test_one_read_only_install_and_cache_serve_every_account() {
     find shared -printf '%p %m %T@\n' | diff before -
     expect 0 as $learner1 022 "$program" doctor
     says "shared cache $PWD/shared:"
+    chmod o+w prefix/lib/cudalab/share/support/harness.cu
+    CUDALAB_NVCC=/none expect 3 as $learner1 022 "$program" doctor
+    says "install other accounts can write to"
 
     sed -i "s|\"$teacher\"||" prefix/etc/cudalab/site.json
     echo >empty.cu

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2119
 # What only a real scheduler shows. The node runs one job at a time.
 source "$ROOT/checks/cli/site_helpers.sh"
 
@@ -22,7 +22,7 @@ occupy_the_node() {
 start_sleeper() {
     actor sleep
     launch_simulator
-    check_in_background --timeout 300
+    check_in_background
     await test -e acting
 }
 
@@ -107,6 +107,7 @@ test_a_wrong_option_is_quoted() {
 
 # hiding FOLDER: the job finds that folder empty.
 hiding() {
+    # shellcheck disable=SC2016  # the job expands these
     echo "$TEST_LAUNCHER"', "unshare", "--mount", "sh", "-c", "mount -t tmpfs none $0 && exec \"$@\"", "'"$1"'"'
 }
 
@@ -144,6 +145,7 @@ test_a_login_node_without_a_gpu() {
     # shellcheck disable=SC2016  # the script expands it
     printf '#!/bin/sh\necho "in job $SLURM_JOB_ID: ERROR SUMMARY: 0 errors"\n' >bin/compute-sanitizer
     chmod +x bin/compute-sanitizer
+    cp bin/compute-sanitizer bin/cuda-gdb
     unset LD_LIBRARY_PATH CUDA_VISIBLE_DEVICES
     site "\"course\": \"course\", \"launcher\": [$TEST_LAUNCHER, \"$PWD/launcher\"], \"launch_simulator\": true"
     expect 0 cudalab check --file twice.cu --json
@@ -155,6 +157,8 @@ test_a_login_node_without_a_gpu() {
     never_says 'which GPU'
     same "$(wc -l <launches)" 1
     expect 0 cudalab sanitize --file twice.cu
+    grep -q 'in job [0-9]' out
+    expect 0 script --quiet --return --command "'$BUILT/cudalab' debug --file twice.cu" /dev/null
     grep -q 'in job [0-9]' out
 
     sed -i 's/, "launch_simulator": true//' site.json

@@ -11,6 +11,7 @@
 #include "cli/doctor.h"
 #include "judge/remote_card.h"
 #include "site/site.h"
+#include "site/trust.h"
 #include "toolchain/compile_turn.h"
 #include "toolchain/shared_cache.h"
 #include "ui/console.h"
@@ -26,6 +27,15 @@ static void examine_names(Doctor *doctor, const Site *site) {
                         "\"instructors\" lists %s, which is no account here.", site->instructors.items[i]);
 }
 
+// Only doctor looks at these: a program that has been tampered with cannot be asked to notice.
+static void examine_programs(Doctor *doctor, const Site *site) {
+    Error *error = &doctor->context->error;
+    AUTO_FREE char *install = path_folder(path_of_program());
+    if (!trust_tree(install, &site->instructors, error)) doctor_tell_error(doctor, "install", ".");
+    if (site->nvcc && file_exists(site->nvcc) && !trust_path(site->nvcc, &site->instructors, error))
+        doctor_tell_error(doctor, "nvcc", ".");
+}
+
 void doctor_examine_site(Doctor *doctor) {
     const Site *site = site_get();
     AUTO_STRINGS Strings places = site_places();
@@ -38,6 +48,7 @@ void doctor_examine_site(Doctor *doctor) {
         doctor_tell(doctor, HEALTH_NOTE, "site file", "None. A shared machine keeps its settings in %s.",
                     places.items[0]);
     examine_names(doctor, site);
+    if (site->path) examine_programs(doctor, site);
 }
 
 bool doctor_examine_launcher(Doctor *doctor) {

@@ -69,7 +69,7 @@ static TrunkState await_greeting(Job *job, Process *process, Text *after) {
         size_t used = greeting ? greeting - printed.data + strlen(JOB_GREETING) : SIZE_MAX;
         if (used > printed.length) continue;
         text_append(after, printed.data + used, printed.length - used);
-        return printed.data[used - 1] == '\n' ? TRUNK_UP : TRUNK_GARBLED;
+        return text_view(&printed)[used - 1] == '\n' ? TRUNK_UP : TRUNK_GARBLED;
     }
     pthread_mutex_lock(&lock);
     text_add(&job->words, text_view(&printed));
