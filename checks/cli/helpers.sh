@@ -3,6 +3,8 @@
 
 cudalab() { "$BUILT/cudalab" "$@"; }
 fail() { echo "$*"; exit 1; }
+skip() { echo "$*"; exit 77; }
+needs_root() { [ "$(id -u)" = 0 ] || skip 'it needs root, to act as several accounts'; }
 
 # expect STATUS COMMAND...: runs it, and leaves its stdout in ./out and its stderr in ./err.
 expect() {

@@ -13,6 +13,8 @@ if [ "$1" = --one ]; then
     if HOME=$scratch/home TMPDIR=$scratch/tmp timeout 600 bash -euo pipefail -c \
         'source checks/cli/helpers.sh; source "$1"; cd; "$2"' bash "${2%:*}" "${2#*:}" >"$scratch/log" 2>&1 </dev/null; then
         echo "ok     ${2##*/}"
+    elif [ $? = 77 ]; then
+        echo "skip   ${2##*/}: $(tail -n 1 "$scratch/log")"
     else
         printf 'FAILED %s\n%s\n' "${2##*/}" "$(tail -n 40 "$scratch/log" | cut -c 1-300 | sed 's/^/       /')"
     fi
@@ -24,6 +26,7 @@ BUILT=$(realpath "$1")
 own_nvcc=${XDG_DATA_HOME:-$HOME/.local/share}/cudalab/toolkit/bin/nvcc
 [ ! -x "$own_nvcc" ] || export CUDALAB_NVCC=${CUDALAB_NVCC:-$own_nvcc}
 export BUILT XDG_CACHE_HOME=${XDG_CACHE_HOME:-$HOME/.cache} LC_ALL=C.UTF-8 CUDA_VISIBLE_DEVICES='' CUDALAB_SITE=none
-unset CUDALAB_WORKSPACE XDG_DATA_HOME MAKEFLAGS MAKELEVEL
+unset CUDALAB_WORKSPACE CUDALAB_COURSE XDG_DATA_HOME MAKEFLAGS MAKELEVEL
 
-grep -o '^test_[a-z0-9_]*' checks/cli/*_test.sh | grep -e "${3:-}" | xargs -P "$2" -n 1 "$0" --one | awk -f checks/tally.awk
+read -ra files <<<"${TEST_FILES:-$(echo checks/cli/*_test.sh)}"
+grep -Ho '^test_[a-z0-9_]*' "${files[@]}" | grep -e "${3:-}" | xargs -P "$2" -n 1 "$0" --one | awk -f checks/tally.awk

@@ -8,8 +8,8 @@
 #include "cli/commands.h"
 #include "judge/program.h"
 #include "ui/console.h"
+#include "ui/course_view.h"
 #include "ui/json_view.h"
-#include "ui/markdown.h"
 #include "ui/timing_view.h"
 #include "ui/verdict_view.h"
 
@@ -39,11 +39,7 @@ static bool print_way_on(const Check *check) {
     AUTO_FREE char *debrief = exercise_text(check->exercise, true, &check->context->error);
     if (!debrief) return false;
     Page page = console_page(stdout);
-    if (*debrief) {
-        page_say(&page, 0, STYLE_HEADING, "Debrief");
-        page_blank(&page);
-        markdown_draw(&page, 0, debrief);
-    }
+    course_view_debrief(&page, debrief);
     page_say(&page, 0, STYLE_STRONG, "`cudalab next` goes on. `cudalab solution` shows our answer.");
     console_print(stdout, &page);
     return true;

@@ -5,22 +5,22 @@
 #include "base/file.h"
 #include "base/utf8.h"
 #include "cli/commands.h"
+#include "cli/workbook/workbook.h"
 #include "ui/console.h"
+#include "ui/course_view.h"
 #include "ui/highlight.h"
 #include "ui/json_view.h"
 #include "ui/markdown.h"
 #include "ui/table.h"
 
-static Exit open_exercise(Context *context, const Exercise *exercise) {
+static Exit open_exercise(Context *context, Exercise *exercise) {
+    if (console_can_ask() || context->options.given[OPTION_PLAIN]) return workbook_run(context, exercise);
     AUTO_FREE char *text = exercise_text(exercise, false, &context->error);
     AUTO_FREE char *path = text ? context_provide(context, exercise) : NULL;
     if (!path || !progress_set(&context->workspace, "current", exercise->key, &context->error))
         return EXIT_FAULT;
     Page page = console_page(stdout);
-    page_say(&page, 0, STYLE_HEADING, "%s: %s", exercise->id, exercise->title);
-    page_say(&page, 0, STYLE_QUIET, "%s, exercise %td of %zu%s", exercise->chapter,
-             exercise - context->course->exercises + 1, context->course->count,
-             exercise->needs_gpu ? "; needs a GPU" : "");
+    course_view_heading(&page, context->course, exercise);
     page_blank(&page);
     markdown_draw(&page, 0, text);
     page_say(&page, 0, STYLE_STRONG,
@@ -41,7 +41,7 @@ static Exercise *first_skipped(const Context *context) {
 
 Exit command_next(Context *context) {
     if (context->argument_count) {
-        const Exercise *named = context_exercise(context);
+        Exercise *named = context_exercise(context);
         return named ? open_exercise(context, named) : EXIT_FAULT;
     }
     if (!context_open_workspace(context)) return EXIT_FAULT;
@@ -51,6 +51,11 @@ Exit command_next(Context *context) {
     if (exercise)
         return exercise_load(exercise, &context->error) ? open_exercise(context, exercise) : EXIT_FAULT;
     if (passed_over_broken) return EXIT_FAULT;
+    // A finished course can still be browsed.
+    if (console_can_ask() && progress_setting(&context->workspace, "current") &&
+        (exercise = context_exercise(context)))
+        return workbook_run(context, exercise);
+    error_clear(&context->error);
     Page page = console_page(stdout);
     page_say(&page, 0, STYLE_GOOD,
              "You have solved every exercise that this machine can run. `cudalab list` shows them.");
@@ -76,23 +81,20 @@ static void add_listing(Context *context, Exercise *exercise, int id_width, Page
     bool loaded = exercise_glance(exercise, &broken);
     if (!loaded) strings_add(&context->workspace.notices, broken.message);
     error_clear(&broken);
-    Standing standing = progress_of(&context->workspace, exercise->key);
     const char *current = progress_setting(&context->workspace, "current");
-    Line line = {0};
-    line_add(&line, STYLE_ACCENT, current && strcmp(current, exercise->key) == 0 ? "→ " : "  ");
-    line_add(&line, STYLE_GOOD, standing.done ? "✓ " : "  ");
-    line_format(&line, STYLE_CODE, "%-*s  ", id_width, exercise->id);
-    line_add(&line, loaded ? STYLE_PLAIN : STYLE_BAD, loaded ? exercise->title : "(this lesson is broken)");
-    if (exercise->needs_gpu) line_add(&line, STYLE_QUIET, " (needs a GPU)");
-    if (standing.skipped && !standing.done) line_add(&line, STYLE_WARNING, " (skipped)");
+    Listing listing = {exercise->id,
+                       exercise->title,
+                       progress_of(&context->workspace, exercise->key),
+                       .is_current = current && strcmp(current, exercise->key) == 0,
+                       .is_broken = !loaded,
+                       .needs_gpu = exercise->needs_gpu};
+    Line line = course_view_row(&listing, id_width);
     page_wrap(page, &line, id_width + 6);
 }
 
 static void print_listing(Context *context) {
     Exercise *all = context->course->exercises, *end = all + context->course->count;
-    int id_width = 0, done = 0, listed = 0;
-    for (const Exercise *exercise = all; exercise < end; exercise++)
-        if ((int)strlen(exercise->id) > id_width) id_width = (int)strlen(exercise->id);
+    int id_width = course_view_id_width(context->course), done = 0, listed = 0;
     Page page = console_page(stdout);
     const char *chapter = NULL;
     for (Exercise *exercise = all; exercise < end; exercise++) {
@@ -141,10 +143,7 @@ Exit command_hint(Context *context) {
     size_t shown = earlier < total ? earlier + 1 : total;
     if (!progress_show_hints(&context->workspace, exercise->key, shown, &context->error)) return EXIT_FAULT;
     Page page = console_page(stdout);
-    for (size_t i = 0; i < shown; i++) {
-        page_say(&page, 0, STYLE_HEADING, "Hint %zu of %zu for %s", i + 1, total, exercise->id);
-        markdown_draw(&page, 2, exercise->hints.items[i]);
-    }
+    for (size_t i = 0; i < shown; i++) course_view_hint(&page, exercise, i);
     page_say(&page, 0, STYLE_QUIET,
              shown < total ? "Ask again for the next one."
                            : "That is all of them. `cudalab solution` shows an answer.");

@@ -11,7 +11,7 @@
 
 #include "base/task.h"
 
-enum { PIPE_WIDTH = 100, WIDEST = 100, NARROWEST = 40 };
+enum { PIPE_WIDTH = 100, WIDEST = 100, NARROWEST = 40, WAIT_REMINDER_SECONDS = 5 };
 
 // Only the terminal's own named colours, and neither black nor white, so that light and dark themes both
 // work.
@@ -125,6 +125,13 @@ void console_complain(const char *message) {
 
 void console_activity(const char *activity) {
     static bool showing;
+    static double quiet_until;
+    // A log has no use for passing stages, but a wait in a queue would look like a hang.
+    if (!is_capable_terminal(stderr) && activity && string_starts_with(activity, "Waiting") &&
+        clock_seconds() >= quiet_until) {
+        fprintf(stderr, "%s\n", activity);
+        quiet_until = clock_seconds() + WAIT_REMINDER_SECONDS;
+    }
     if (!is_capable_terminal(stderr) || (!activity && !showing)) return;
     fprintf(stderr, "\r\033[K%s%s", activity ? activity : "", activity ? "..." : "");
     fflush(stderr);

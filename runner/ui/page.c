@@ -144,6 +144,26 @@ void page_path(Page *page, const char *label, const char *path) {
     page_add(page, &line);
 }
 
+void page_fold(Page *page, int width) {
+    Page folded = *page;
+    folded.lines = NULL;
+    folded.count = 0;
+    for (size_t i = 0; i < page->count; i++) {
+        if (page->anchor == i + 1) folded.anchor = folded.count + 1;
+        Line rest = page->lines[i];
+        do {
+            Line fitting = rest, row = {0};
+            line_crop(&fitting, width < 2 ? 2 : width);
+            line_join(&row, &fitting);
+            page_add(&folded, &row);
+            rest = fitting.count < rest.count ? (Line){rest.cells + fitting.count, rest.count - fitting.count}
+                                              : (Line){0};
+        } while (rest.count);
+    }
+    page_clear(page);
+    *page = folded;
+}
+
 void page_clear(Page *page) {
     for (size_t i = 0; i < page->count; i++) line_free(&page->lines[i]);
     free(page->lines);

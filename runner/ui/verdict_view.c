@@ -6,8 +6,8 @@
 #include "ui/counts_view.h"
 #include "ui/highlight.h"
 
-// So that a verdict fits one screen.
-enum { MOST_FINDINGS = 3, MOST_WARNINGS = 2, MOST_OUTPUT_LINES = 12, GUTTER = 10 };
+// So that a printed verdict fits one screen. A page with a height scrolls, and so has room for more.
+enum { MOST_FINDINGS = 3, MOST_WARNINGS = 2, MOST_OUTPUT_LINES = 12, MOST_SCROLLED_LINES = 500, GUTTER = 10 };
 
 static void crop(Line *line, size_t first, size_t room) {
     Line cropped = {0};
@@ -62,7 +62,8 @@ static void draw_findings(Page *page, const Report *report) {
     }
     if (report->findings.count > MOST_FINDINGS) {
         page_blank(page);
-        page_say(page, 0, STYLE_QUIET, "%zu more may follow from these; `--json` lists them all.",
+        page_say(page, 0, STYLE_QUIET,
+                 "%zu more may follow from these; `cudalab check --json` lists them all.",
                  report->findings.count - MOST_FINDINGS);
     }
     for (size_t i = 0;
@@ -81,7 +82,7 @@ static void draw_output(Page *page, const Report *report) {
     page_blank(page);
     page_say(page, 0, STYLE_STRONG, "Your code printed");
     const char *at = both;
-    for (int shown = 0; *at && shown < MOST_OUTPUT_LINES; shown++) {
+    for (int shown = 0; *at && shown < (page->height ? MOST_SCROLLED_LINES : MOST_OUTPUT_LINES); shown++) {
         size_t length = strcspn(at, "\n");
         Line line = {0};
         line_format(&line, STYLE_PLAIN, "  %.*s", (int)(length < 1000 ? length : 1000), at);
@@ -89,7 +90,7 @@ static void draw_output(Page *page, const Report *report) {
         page_add(page, &line);
         at += length + (at[length] == '\n');
     }
-    if (*at) page_say(page, 2, STYLE_QUIET, "... and more; `--json` has the first megabyte.");
+    if (*at) page_say(page, 2, STYLE_QUIET, "... and more; `cudalab check --json` has the first megabyte.");
 }
 
 void verdict_view_notes(Page *page, const Report *report, size_t first) {
@@ -104,18 +105,28 @@ static char *where_it_ran(const Report *report) {
                         sim ? "in the simulator" : "");
 }
 
+static const struct {
+    Style style;
+    const char *mark, *words;
+} HEADLINES[] = {
+    [STATUS_PASSED] = {STYLE_GOOD, "✓", "passed"},
+    [STATUS_FAILED] = {STYLE_BAD, "✗", "failed"},
+    [STATUS_NOT_STARTED] = {STYLE_WARNING, "·", "is not started"},
+    [STATUS_COMPILE_ERROR] = {STYLE_BAD, "✗", "does not compile"},
+    [STATUS_TIMEOUT] = {STYLE_BAD, "✗", "ran out of time"},
+    [STATUS_NOT_VERIFIED] = {STYLE_WARNING, "?", "was not verified"},
+};
+
+void verdict_view_status(Line *line, const Report *report) {
+    line_format(line, HEADLINES[report->status].style, "%s %s", HEADLINES[report->status].mark,
+                HEADLINES[report->status].words);
+    if (report->status != STATUS_FAILED || !report->findings.count) return;
+    const Finding *first = &report->findings.items[0];
+    line_format(line, STYLE_PLAIN, " · %s", finding_kind_heading(first->kind));
+    if (first->place_count) line_format(line, STYLE_PLAIN, " at line %d", first->places[0].line);
+}
+
 static void draw_headline(Page *page, const Report *report) {
-    static const struct {
-        Style style;
-        const char *mark, *words;
-    } HEADLINES[] = {
-        [STATUS_PASSED] = {STYLE_GOOD, "✓", "passed"},
-        [STATUS_FAILED] = {STYLE_BAD, "✗", "failed"},
-        [STATUS_NOT_STARTED] = {STYLE_WARNING, "·", "is not started"},
-        [STATUS_COMPILE_ERROR] = {STYLE_BAD, "✗", "does not compile"},
-        [STATUS_TIMEOUT] = {STYLE_BAD, "✗", "ran out of time"},
-        [STATUS_NOT_VERIFIED] = {STYLE_WARNING, "?", "was not verified"},
-    };
     Line line = {0};
     line_format(&line, HEADLINES[report->status].style, "%s %s %s", HEADLINES[report->status].mark,
                 report->exercise ? report->exercise : path_name(report->file),
@@ -148,11 +159,21 @@ void verdict_view_exercise(Page *page, const Report *report) {
 }
 
 void verdict_view_first_look(Page *page, const Report *report) {
-    const Finding *finding = &report->findings.items[0];
-    page_say(page, 0, STYLE_WARNING, "First look, on Thrust's CPU back end: wrong with %s.",
-             report->failed_case);
-    page_say(page, 2, STYLE_PLAIN, "%s %s", finding->message, finding->advice ? finding->advice : "");
-    page_say(page, 2, STYLE_QUIET, "nvcc is still working on the verdict.");
+    Line line = {0};
+    line_format(&line, STYLE_WARNING, "First look, %s: ",
+                strings_contain(&report->backends, "cpu")   ? "on Thrust's CPU back end"
+                : strings_contain(&report->backends, "sim") ? "from a quick build in the simulator"
+                                                            : "from nvcc's front end");
+    if (report->status == STATUS_COMPILE_ERROR)
+        line_add(&line, STYLE_BAD, "it does not compile.");
+    else
+        line_format(&line, STYLE_BAD, "wrong%s%s.", report->failed_case ? " with " : "",
+                    report->failed_case ? report->failed_case : "");
+    page_wrap(page, &line, 2);
+    draw_findings(page, report);
+    draw_output(page, report);
+    page_blank(page);
+    page_say(page, 0, STYLE_QUIET, "nvcc is still working on the verdict.");
     page_blank(page);
 }
 

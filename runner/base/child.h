@@ -13,17 +13,17 @@ typedef struct {
     pid_t pid;
     int pipe;
     Text received;
-} Job;
+} Child;
 
-typedef enum { JOB_RUNNING, JOB_FINISHED, JOB_DIED } JobState;
+typedef enum { CHILD_RUNNING, CHILD_FINISHED, CHILD_DIED } ChildState;
 
 // The child is cut off from the terminal and its signals. Cancelling it cancels its task_poll.
-bool job_start(Job *job, void (*work)(void *), void *argument, Error *error);
-void job_send(json_t *message); // in the child; takes the reference
+bool child_start(Child *child, void (*work)(void *), void *argument, Error *error);
+void child_send(json_t *message); // in the child; takes the reference
 
 // For when `pipe` is readable. Appends each whole message to the array.
-JobState job_receive(Job *job, json_t *messages);
-void job_cancel(Job *job);
+ChildState child_receive(Child *child, json_t *messages);
+void child_cancel(Child *child);
 
 // Buries the children that have ended, giving the rest that long to do so.
-void job_reap(double seconds);
+void child_reap(double seconds);

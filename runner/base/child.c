@@ -1,4 +1,4 @@
-#include "base/job.h"
+#include "base/child.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -25,14 +25,14 @@ static _Noreturn void serve(int pipe, void (*work)(void *), void *argument, cons
     sigprocmask(SIG_SETMASK, usual, NULL);
     to_parent = fdopen(pipe, "w");
     work(argument);
-    job_send(NULL);
+    child_send(NULL);
     process_kill_strays();
     _exit(0);
 }
 
-bool job_start(Job *job, void (*work)(void *), void *argument, Error *error) {
+bool child_start(Child *child, void (*work)(void *), void *argument, Error *error) {
     int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0) return error_errno(error, "cannot start a job");
+    if (pipe2(ends, O_CLOEXEC) != 0) return error_errno(error, "cannot start a process");
     fflush(NULL);
     // Until the child has a canceller of its own, a signal to it would cancel the parent.
     sigset_t all, usual;
@@ -44,16 +44,16 @@ bool job_start(Job *job, void (*work)(void *), void *argument, Error *error) {
         serve(ends[1], work, argument, &usual);
     }
     if (pid < 0) {
-        error_errno(error, "cannot start a job");
+        error_errno(error, "cannot start a process");
         close(ends[0]);
     }
     sigprocmask(SIG_SETMASK, &usual, NULL);
     close(ends[1]);
-    *job = pid > 0 ? (Job){pid, ends[0], {0}} : (Job){0};
+    *child = pid > 0 ? (Child){pid, ends[0], {0}} : (Child){0};
     return pid > 0;
 }
 
-void job_send(json_t *message) {
+void child_send(json_t *message) {
     if (!task_caught_signal()) {
         if (message) json_dumpf(message, to_parent, JSON_COMPACT);
         fputc('\n', to_parent);
@@ -62,20 +62,20 @@ void job_send(json_t *message) {
     json_decref(message);
 }
 
-static void forget(Job *job) {
-    if (job->pipe >= 0) close(job->pipe);
-    text_free(&job->received);
-    *job = (Job){0};
+static void forget(Child *child) {
+    if (child->pipe >= 0) close(child->pipe);
+    text_free(&child->received);
+    *child = (Child){0};
 }
 
-JobState job_receive(Job *job, json_t *messages) {
-    Text *received = &job->received;
+ChildState child_receive(Child *child, json_t *messages) {
+    Text *received = &child->received;
     size_t searched = received->length, used = 0;
-    process_drain(&job->pipe, received, SIZE_MAX);
-    JobState state = job->pipe < 0 ? JOB_DIED : JOB_RUNNING;
+    process_drain(&child->pipe, received, SIZE_MAX);
+    ChildState state = child->pipe < 0 ? CHILD_DIED : CHILD_RUNNING;
     for (const char *end; (end = strchr(text_view(received) + searched, '\n')); used = searched) {
         searched = end + 1 - received->data;
-        if (searched == used + 1) state = JOB_FINISHED;
+        if (searched == used + 1) state = CHILD_FINISHED;
         json_array_append_new(messages, json_loadb(received->data + used, searched - used, 0, NULL));
     }
     if (used) {
@@ -84,17 +84,17 @@ JobState job_receive(Job *job, json_t *messages) {
         text_free(received);
         *received = rest;
     }
-    if (state != JOB_RUNNING) forget(job);
+    if (state != CHILD_RUNNING) forget(child);
     return state;
 }
 
-void job_cancel(Job *job) {
-    if (!job->pid) return;
-    kill(job->pid, SIGTERM);
-    forget(job);
+void child_cancel(Child *child) {
+    if (!child->pid) return;
+    kill(child->pid, SIGTERM);
+    forget(child);
 }
 
-void job_reap(double seconds) {
+void child_reap(double seconds) {
     double deadline = clock_seconds() + seconds;
     for (pid_t ended; (ended = waitpid(-1, NULL, WNOHANG)) >= 0;) {
         if (ended) continue;

@@ -1,0 +1,7 @@
+// What the workbook's children do. Each takes the Book, as it was when the child began, and sends messages
+// with one field: "stage", "first_look", "verdict", "timing", "evidence", "survey", "notice" or "trouble".
+#pragma once
+
+void chore_check(void *book);
+void chore_gather(void *book);
+void chore_prepare(void *book);

@@ -1,0 +1,19 @@
+// The parts of a course that both the commands and the workbook show.
+#pragma once
+
+#include "course/course.h"
+#include "ui/page.h"
+#include "workspace/progress.h"
+
+typedef struct {
+    const char *id, *title; // the title may be NULL
+    Standing standing;
+    bool is_current, is_broken, needs_gpu;
+} Listing;
+
+int course_view_id_width(const Course *course);
+Line course_view_row(const Listing *listing, int id_width);
+
+void course_view_heading(Page *page, const Course *course, const Exercise *exercise);
+void course_view_hint(Page *page, const Exercise *exercise, size_t index);
+void course_view_debrief(Page *page, const char *markdown); // nothing, if it is empty

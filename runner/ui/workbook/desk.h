@@ -1,0 +1,71 @@
+// All that the workbook shows. cli/workbook fills it in and owns what it points to; the views here read it.
+#pragma once
+
+#include "ui/picture.h"
+
+typedef enum {
+    PANE_LESSON,
+    PANE_RESULT,
+    PANE_PICTURE,
+    PANE_SOLUTION,
+    PANE_COURSE,
+    PANE_HELP,
+    PANE_COUNT
+} Pane;
+
+typedef struct {
+    int top;      // the first line in view
+    int height;   // when it was last drawn
+    bool follows; // keep the page's anchor in view
+} Scroll;
+
+// Something that a child is working on.
+typedef struct {
+    char *stage; // NULL: nothing
+    double since;
+} Activity;
+
+typedef struct {
+    Course *course;
+    Workspace *workspace;
+    // From a child; NULL until then. "exercises" has a "title", "needs_gpu", "obstacle" and "broken" for
+    // each. Once "knows_machine" is true, "gpu" names the card if there is one to use.
+    json_t *survey;
+    char *class_title;
+    bool in_words; // plain mode, where a command is a word and not a key
+
+    Exercise *exercise;
+    char *path, *lesson, *debrief;
+
+    Activity checking;
+    Report report, first_look; // each is absent if it has no `exercise`
+    bool outdated;             // the report is of an earlier save
+    size_t verdict_notes;      // the report's later notes belong to its timing
+    double verdict_seconds;
+    char *trouble; // why the check has no verdict
+
+    Activity gathering;
+    size_t picture; // in PICTURES
+    Focus focus;
+    json_t *evidence;
+
+    char *diff; // from `diff -u`
+
+    Text search;
+    bool searching;
+    size_t selected; // in the course
+
+    Pane pane, beside; // the one that has the keys, and the last that was not the lesson
+    Scroll scrolls[PANE_COUNT];
+    char *notice;
+    const char *question; // awaiting y or n
+} Desk;
+
+const json_t *desk_surveyed(const Desk *desk, size_t index); // that exercise's entry, or NULL
+bool desk_lists(const Desk *desk, size_t index);             // it is on the track, or matches the search
+void desk_count_progress(const Desk *desk, int *solved, int *total);
+bool desk_is_solved(const Desk *desk);
+bool desk_has_verdict(const Desk *desk);
+bool desk_has_passed(const Desk *desk); // the file as it now is
+bool desk_has_picture(const Desk *desk);
+const Activity *desk_activity(const Desk *desk); // NULL when all is quiet
