@@ -38,8 +38,8 @@ local function never_copied(run)
   local x = run.input
   local written = observed.total(run.launches, "global_store_bytes") + fusion.bytes_in_calls(run, "copy")
   local boards = written / (x.rows * x.cols)
-  local calls = #run.launches + #observed.calls(run, "copy")
-  if math.min(boards, calls) > 1.6 * x.generations then
+  local passes = #run.launches + #observed.calls(run, "copy")
+  if math.min(boards, passes) > 1.6 * x.generations then
     return ("%d generations wrote as many bytes as %.0f boards hold."):format(x.generations, boards),
       "Write each cell once a generation. `swap` exchanges two vectors without copying a cell."
   end
