@@ -75,11 +75,20 @@ end
 
 local MAP_WIDTH, MAP_HEIGHT, MAP_SCALE = 64, 32, 15
 local CLOUDS = { { 150, 150 }, { 370, 340 }, { 600, 140 }, { 810, 330 } }
+local HUDDLE = { 300, 20, 400, 20, 500, 20, 600, 20 }
 local TINTS = { [0] = { 1, 0.4, 0.4 }, { 0.4, 1, 0.4 }, { 0.4, 0.7, 1 }, { 1, 1, 0.4 } }
 
 local function scatter(points)
   for i = 0, #points - 1 do
     points[i] = CLOUDS[i // 2 % #CLOUDS + 1][i % 2 + 1] + math.random(-65, 65) + math.random(-65, 65)
+  end
+end
+
+local function slow_down(x)
+  x.earlier = x.earlier or table.move(HUDDLE, 1, #HUDDLE, 0, {})
+  for i = 0, 2 * x.k - 1 do
+    x.centres[i] = (2 * x.earlier[i] + x.centres[i] + 1) // 3
+    x.earlier[i] = x.centres[i]
   end
 end
 
@@ -124,11 +133,10 @@ return lab.exercise {
     for i, value in pairs(cluster(x)) do x.centres[i] = value end
   end,
   scene = {
-    caption = "Four centres find four clouds. Each colours the ground that is nearest to it.",
-    case = {
-      n = 400, k = #CLOUDS, rounds = 1, points = lab.computed(scatter), centres = { 0, 0, 40, 10, 10, 50, 60, 60 },
-    },
-    frames = 12,
+    caption = "Four centres find four clouds, slowed to a third of each round's move.",
+    case = { n = 400, k = #CLOUDS, rounds = 1, points = lab.computed(scatter), centres = HUDDLE },
+    frames = 30,
+    step = slow_down,
     panels = { { draw = draw_map, width = MAP_WIDTH, height = MAP_HEIGHT, palette = "rgb" } },
   },
   hints = {

@@ -100,10 +100,13 @@ function scene.open(exercise)
   return stage
 end
 
--- Unlike a float's, a byte's poison is an ordinary number, which only the reference can tell from a result.
+-- Unlike a float's, a byte's poison is an ordinary number. It means a gap only in a run, and where it is wrong.
 local function with_gaps(bytes, expected)
-  local POISON, numbers = 0xA5, native.array("double", #bytes)
-  for i = 0, #bytes - 1 do numbers[i] = bytes[i] == POISON and expected[i] ~= POISON and 0 / 0 or bytes[i] end
+  local POISON, numbers, last = 0xA5, native.array("double", #bytes), #bytes - 1
+  for i = 0, last do
+    local in_a_run = bytes[math.max(i - 1, 0)] == POISON and bytes[math.min(i + 1, last)] == POISON
+    numbers[i] = bytes[i] == POISON and in_a_run and expected[i] ~= POISON and 0 / 0 or bytes[i]
+  end
   return numbers
 end
 

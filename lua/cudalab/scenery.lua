@@ -133,8 +133,8 @@ function scenery.shine(pixels, width, col, row, light)
   if at and pixels[at] then pixels[at] = math.min(1, pixels[at] + light) end
 end
 
-local STARS, TIME_STEP, SKY_WIDTH, SKY_HEIGHT = 192, 0.04, 128, 64
-local GALAXIES = { [0] = { x = -1.2, y = -0.4, speed = 0.5 }, { x = 1.2, y = 0.4, speed = -0.5 } }
+local STARS, TIME_STEP, SKY_WIDTH, SKY_HEIGHT = 256, 0.04, 128, 64
+local GALAXIES = { [0] = { x = -1, y = 0, speed = -0.32 }, { x = 1, y = 0, speed = 0.32 } }
 
 -- Bodies 0 and 1 are the cores, and the others circle them by turns.
 local function scatter_stars(bodies)
@@ -152,7 +152,7 @@ local function starting_velocities(bodies)
     local home = GALAXIES[i % 2]
     local dx, dy = bodies[4 * i] - home.x, bodies[4 * i + 1] - home.y
     local spin = (dx * dx + dy * dy + 0.01) ^ -0.75
-    velocity[2 * i], velocity[2 * i + 1] = home.speed - spin * dy, spin * dx
+    velocity[2 * i], velocity[2 * i + 1] = -spin * dy, home.speed + spin * dx
   end
   return velocity
 end
@@ -180,7 +180,7 @@ end
 scenery.galaxies = {
   caption = "Two galaxies meet. Each star moves by the acceleration that your code gave.",
   case = { n = STARS, bodies = lab.computed(scatter_stars) },
-  frames = 90,
+  frames = 78,
   step = move_stars,
   panels = { { draw = draw_stars, width = SKY_WIDTH, height = SKY_HEIGHT, palette = "stars" } },
 }

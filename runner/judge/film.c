@@ -6,9 +6,13 @@
 #include "base/utf8.h"
 #include "judge/output_map.h"
 
+// Each call that goes wrong costs a new worker, and the first few show the harm.
+enum { MOST_TROUBLED_CALLS = 8 };
+
 typedef struct {
     Probe *probe;
     json_t *film;
+    int troubled_calls;
     bool ended;
 } Shoot;
 
@@ -46,6 +50,7 @@ static bool take_call(Shoot *shoot, bool draws, Error *error) {
         ok = next != NULL;
         json_array_append(json_object_get(shoot->film, "frames"), json_object_get(next, "pixels"));
     }
+    shoot->ended |= trouble && ++shoot->troubled_calls == MOST_TROUBLED_CALLS;
     for (size_t i = 0; i < count; i++) free(outputs[i].data);
     return ok;
 }
@@ -58,7 +63,7 @@ json_t *film_shoot(Probe *probe, Error *error) {
     json_auto_t *film = json_pack("{sOsOs[O*]sb}", "caption", json_object_get(scene, "caption"), "panels",
                                   json_object_get(scene, "panels"), "frames",
                                   json_object_get(scene, "pixels"), "moves", frames > 0);
-    Shoot shoot = {probe, film, false};
+    Shoot shoot = {probe, .film = film};
     double deadline = clock_seconds() + probe->submission->seconds;
     for (json_int_t call = 1; call <= (frames ? frames * calls : 1) && !shoot.ended; call++) {
         if (call > 1 && clock_seconds() > deadline) {

@@ -44,12 +44,12 @@ static size_t bad_count(const json_t *output) {
     return field_integer(output, "wrong") + field_integer(output, "untouched");
 }
 
-// 0 for a right output. More for one that has right items to set the wrong ones off, and room for a pattern.
+// 0 for a right output. More for one with room for a pattern, and with more right items than chance gives.
 static int worth(const json_t *output) {
     size_t count = item_count(output), columns = field_integer(output, "columns");
     bool is_roomy =
         count >= TELLING_ITEMS && (!columns || (columns >= TELLING_SIDE && count / columns >= TELLING_SIDE));
-    return !bad_count(output) ? 0 : 1 + 2 * (bad_count(output) < count) + is_roomy;
+    return !bad_count(output) ? 0 : 1 + 2 * (count - bad_count(output) > count / 32) + is_roomy;
 }
 
 static size_t most_telling_output(const json_t *tried) {

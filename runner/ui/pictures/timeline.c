@@ -255,12 +255,12 @@ static void add_share(Text *text, double share) {
 static void add_cpu_times(Text *text, const Spans *spans) {
     enum { MOST_NAMED = 3 };
     json_auto_t *times = spans_cpu_times(spans);
-    for (int named = 0; named < MOST_NAMED && json_object_size(times); named++) {
+    for (int named = 0; named < MOST_NAMED; named++) {
         const char *name, *longest = NULL;
         json_t *time;
         json_object_foreach(times, name, time)
             if (!longest || json_real_value(time) > field_number(times, longest)) longest = name;
-        if (field_number(times, longest) < spans->end / 10) break;
+        if (!longest || field_number(times, longest) < spans->end / 10) break;
         text_add(text, named ? ", " : " The CPU spent ");
         add_share(text, field_number(times, longest) / spans->end);
         text_format(text, *longest ? " in `%s`" : " in other code", longest);
