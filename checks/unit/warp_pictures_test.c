@@ -64,7 +64,7 @@ static const struct {
     {LOAD("%t", 4), 4, 4, "data[8] [ 8 9 10 11 12 13 14 15 ]", "128 bytes (4 sectors) and uses them all"},
     {LOAD("%t", 8), 8, 4, "data[8] [ 4 . 5 . 6 . 7 . ]", "are 2 items apart"},
     {LOAD("%t", 128), 32, 4, "data[992] #....... 31", "moves 1024 bytes (32 sectors) to use 128"},
-    {LOAD("%t", 0), 1, 1, "data[0] #....... 0-31", "All the lanes want the same address"},
+    {LOAD("%t", 0), 1, 1, "data[0] #....... 0-31", "same address, and share one copy: a broadcast"},
     {"add.u32 %r3, %t, 1; " LOAD("%r3", 4), 5, 4, "data[32] [31 . . . . . . . ]", "begin in mid-sector"},
     {"setp.ge.u32 %p0, %t, 9; @%p0 bra END; " LOAD("%t", 4), 2, 2, "data[8] [ 8 . . . . . . . ]",
      "Lanes 9-31 are idle"},

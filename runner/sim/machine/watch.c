@@ -251,7 +251,7 @@ static int by_line(const void *a, const void *b) {
 
 void watch_finish(Watch *watch, json_t *report) {
     json_t *lines = json_array();
-    if (watch->lines) qsort(watch->lines, watch->line_count, sizeof *watch->lines, by_line);
+    if (watch->line_count) qsort(watch->lines, watch->line_count, sizeof *watch->lines, by_line);
     for (size_t i = 0; i < watch->line_count; i++)
         json_array_append_new(lines, line_to_json(&watch->lines[i]));
     json_object_set_new(report, watch->surveys ? "survey" : "recording",

@@ -79,8 +79,9 @@ static void explain_sectors(Text *text, const MemoryRequest *request) {
         text_format(text, "to use %d.", used);
     if (sectors > fewest) explain_spread(text, request, fewest);
     if (addresses < lanes && request->kind == REQUEST_LOAD)
-        text_format(text, " %s the same address share one copy of it: a broadcast.",
-                    addresses == 1 ? "All the lanes want" : "Lanes that want");
+        text_add(text, addresses == 1
+                           ? " All the lanes want the same address, and share one copy: a broadcast."
+                           : " Lanes that want the same address share one copy: a broadcast.");
     else if (addresses < lanes)
         text_add(text, " Of the lanes that store to one address, only one wins.");
     else if (sectors == fewest && used < sectors * SECTOR_BYTES)
