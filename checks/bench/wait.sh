@@ -47,7 +47,7 @@ by_hand() {
     local start flags=()
     ! grep -q '\] __host__' file.cu || flags=(--extended-lambda)
     start=$(now)
-    ("$nvcc" "${flags[@]}" file.cu && ./a.out; true) >/dev/null 2>&1
+    if "$nvcc" "${flags[@]}" file.cu; then ./a.out || true; fi >/dev/null 2>&1
     echo $(($(now) - start))
 }
 
