@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/pattern.h"
 #include "toolchain/cache.h"
 #include "toolchain/glue.h"
 #include "toolchain/lean.h"
@@ -110,6 +111,27 @@ static bool plan_files(Plan *plan, const BuildRequest *request, Error *error) {
            (kind == BUILD_CPU_HEADER || plan_source(plan, request, build_is_lean(kind), error));
 }
 
+bool plan_needs_lambda_flag(const char *source) {
+    const char *supplied = strstr(source, "<algorithm>") ? "std::(swap|min|max)\\("
+                           : strstr(source, "<utility>") ? "std::swap\\("
+                                                         : NULL;
+    AUTO_FREE char *rest = supplied ? pattern_replace(source, supplied, "") : alloc_string(source);
+    bool has_lambda = pattern_match(source, "([^])_[:alnum:][:space:]]|return|\n)[[:space:]]*\\[", NULL);
+    return (has_lambda && pattern_match(source, "__(host|device)__", NULL)) ||
+           pattern_match(rest, "\\bstd\\b|\\bcub\\b|thrust|typeid|__gnu|LAMBDA|include[[:space:]]*\"", NULL);
+}
+
+// The flag makes nvcc read <functional>, which doubles its time on a plain kernel. The object is the same
+// without it, so only stored headers need another key.
+static void drop_lambda_flag(Plan *plan, BuildKind kind) {
+    Strings argv = {0};
+    for (size_t i = 0; i < plan->argv.count; i++)
+        if (strcmp(plan->argv.items[i], "--extended-lambda") != 0) strings_add(&argv, plan->argv.items[i]);
+    strings_free(&plan->argv);
+    plan->argv = argv;
+    if (kind == BUILD_LEAN_HEADERS) cache_key_add(&plan->key, "without <functional>");
+}
+
 bool plan_build(Plan *plan, const BuildRequest *request, Error *error) {
     text_append(&plan->key, request->toolkit->identity.data, request->toolkit->identity.length);
     if (!plan_files(plan, request, error)) return false;
@@ -119,6 +141,8 @@ bool plan_build(Plan *plan, const BuildRequest *request, Error *error) {
     STRINGS_ADD(&plan->argv, plan->names.items[plan->names.count - 1], "-o",
                 request->kind == BUILD_LEAN ? PLAN_OBJECT : PLAN_OUTPUT);
     for (size_t i = 0; i < plan->argv.count; i++) cache_key_add(&plan->key, plan->argv.items[i]);
+    if (!build_is_for_cpu(request->kind) && !plan_needs_lambda_flag(request->source))
+        drop_lambda_flag(plan, request->kind);
     return true;
 }
 

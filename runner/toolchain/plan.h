@@ -18,3 +18,7 @@ typedef struct {
 
 bool plan_build(Plan *plan, const BuildRequest *request, Error *error);
 void plan_free(Plan *plan);
+
+// False only if the source surely has no lambda marked for the device, and uses nothing of the standard
+// library that --extended-lambda happens to include.
+bool plan_needs_lambda_flag(const char *source);
