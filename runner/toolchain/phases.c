@@ -8,6 +8,7 @@
 #include "base/pattern.h"
 #include "base/process.h"
 #include "base/task.h"
+#include "worker/hush.h"
 
 bool phases_run_program(const Phases *phases, char *const *argv, Transcript *transcript, Error *error) {
     if (transcript->status) return true;
@@ -16,8 +17,12 @@ bool phases_run_program(const Phases *phases, char *const *argv, Transcript *tra
     strings_add(&environment, "LC_ALL=C");
     for (size_t i = 0; i < phases->environment.count; i++)
         strings_add(&environment, phases->environment.items[i]);
-    Command command = {
-        .argv = argv, .folder = phases->folder, .environment = (const char **)environment.items};
+    double exempt_until = 0;
+    Command command = {.argv = argv,
+                       .folder = phases->folder,
+                       .environment = (const char **)environment.items,
+                       .watch = hush_obey,
+                       .context = &exempt_until};
     return process_run(&command, phases->deadline - clock_seconds(), &transcript->log, &transcript->status,
                        error);
 }
