@@ -1,6 +1,6 @@
 # Set-up, tests, lint and benchmarks. Each that may install something builds in a second make, which
 # then finds the new libraries.
-.PHONY: next test test-sanitized verify lint lint-sources format bench bench-runner
+.PHONY: next test test-sanitized verify lint lint-sources format bench bench-runner bench-workbook
 
 AGAIN = $(MAKE) --no-print-directory -j$(JOBS)
 SEED ?= 1
@@ -33,12 +33,14 @@ verify:
 	@$(AGAIN) all toolkit
 	checks/programs/run.sh $(BUILD) $(JOBS)
 	$(BUILD)/cudalab author verify --jobs $(JOBS) --seed $(SEED)
+	$(BUILD)/cudalab author verify --course examples/workshop --jobs $(JOBS) --seed $(SEED)
+	checks/results.sh $(BUILD)
 
 lint:
 	@tools/setup lint
 	@$(AGAIN) BUILD=$(BUILD)/lint WARNINGS='$(WARNINGS) -Werror' lint-sources
 	@echo "clang-format"; clang-format --dry-run --Werror $(FORMATTED)
-	luacheck --quiet --no-color lua lessons checks
+	luacheck --quiet --no-color lua lessons checks examples
 	shellcheck --external-sources $(SCRIPTS)
 
 lint-sources: $(patsubst %.c,$(BUILD)/obj/%.tidy,$(C_SOURCES))
@@ -54,8 +56,14 @@ format:
 
 # One after the other, so that neither disturbs the other's clock.
 bench:
-	@$(MAKE) --no-print-directory bench-runner
-	@$(MAKE) --no-print-directory bench-simulator
+	@for part in wait workbook runner simulator grading; do $(MAKE) --no-print-directory bench-$$part || exit; done
 
 bench-runner: all
 	checks/bench/runner.sh $(BUILD)
+
+bench-workbook: all $(BUILD)/workbook-bench
+	$(BUILD)/workbook-bench
+
+$(BUILD)/workbook-bench: $(BUILD)/obj/checks/bench/workbook.o $(BASE_OBJECTS)
+	@echo "LINK $@"
+	@$(LINK) $^ $(shell pkg-config --libs jansson) -lm -pthread -lutil -o $@

@@ -60,6 +60,7 @@ void line_join(Line *line, const Line *more) {
 }
 
 static int cell_width(Cell cell) {
+    if (cell.code < 0x80) return 1;
     int width = wcwidth((wchar_t)cell.code);
     return width < 0 ? 1 : width;
 }

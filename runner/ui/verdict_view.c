@@ -122,8 +122,8 @@ void verdict_view_status(Line *line, const Report *report) {
                 HEADLINES[report->status].words);
     if (report->status != STATUS_FAILED || !report->findings.count) return;
     const Finding *first = &report->findings.items[0];
-    line_format(line, STYLE_PLAIN, " · %s", finding_kind_heading(first->kind));
     if (first->place_count) line_format(line, STYLE_PLAIN, " at line %d", first->places[0].line);
+    line_format(line, STYLE_PLAIN, " · %s", finding_kind_heading(first->kind));
 }
 
 static void draw_headline(Page *page, const Report *report) {

@@ -26,7 +26,7 @@ static bool takes_a_line(const char *command) {
 }
 
 static int line_of_interest(const Desk *desk) {
-    const Report *report = desk->first_look.exercise ? &desk->first_look : &desk->report;
+    const Report *report = desk_latest_report(desk);
     const Finding *first = report->findings.count ? &report->findings.items[0] : NULL;
     return first && first->place_count ? first->places[0].line : 0;
 }

@@ -25,10 +25,11 @@ void gallery_show(Book *book, size_t picture) {
 
 // The one that has most to say about the verdict.
 static size_t first_picture(const Desk *desk) {
-    return gallery_find(finding_list_has(&desk->report.findings, FINDING_WRONG_RESULT) ? "output"
-                        : finding_list_has(&desk->report.findings, FINDING_TECHNIQUE)  ? "counts"
-                        : desk->exercise->has_scene                                    ? "result"
-                                                                                       : "counts");
+    const FindingList *findings = &desk_latest_report(desk)->findings;
+    return gallery_find(finding_list_has(findings, FINDING_WRONG_RESULT) ? "output"
+                        : finding_list_has(findings, FINDING_TECHNIQUE)  ? "counts"
+                        : desk->exercise->has_scene                      ? "result"
+                                                                         : "counts");
 }
 
 void gallery_turn(Book *book, int direction) {

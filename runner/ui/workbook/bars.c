@@ -18,6 +18,7 @@ static void add_ends(Page *page, Line *left, Line *right) {
     line_pad(left, room);
     line_join(left, right);
     line_free(right);
+    line_crop(left, page->width);
     page_add(page, left);
 }
 
@@ -30,8 +31,8 @@ void bar_header(Page *page, const Desk *desk) {
     line_format(&left, STYLE_STRONG, " %s", desk->exercise->id);
     if (desk_is_solved(desk)) line_add(&left, STYLE_GOOD, " ✓");
     line_format(&left, STYLE_QUIET, " · %s", desk->exercise->chapter);
-    line_repeat(&right, STYLE_GOOD, "█", filled);
-    line_repeat(&right, STYLE_QUIET, "░", length - filled);
+    line_repeat(&right, STYLE_GOOD, page->unicode ? "━" : "#", filled);
+    line_repeat(&right, STYLE_QUIET, "─", length - filled);
     line_format(&right, STYLE_PLAIN, " %d of %d solved", solved, total);
     add_ends(page, &left, &right);
 }

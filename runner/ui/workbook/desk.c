@@ -46,3 +46,7 @@ bool desk_has_picture(const Desk *desk) {
 const Activity *desk_activity(const Desk *desk) {
     return desk->checking.stage ? &desk->checking : desk->gathering.stage ? &desk->gathering : NULL;
 }
+
+const Report *desk_latest_report(const Desk *desk) {
+    return desk->first_look.exercise ? &desk->first_look : &desk->report;
+}

@@ -68,4 +68,5 @@ bool desk_is_solved(const Desk *desk);
 bool desk_has_verdict(const Desk *desk);
 bool desk_has_passed(const Desk *desk); // the file as it now is
 bool desk_has_picture(const Desk *desk);
-const Activity *desk_activity(const Desk *desk); // NULL when all is quiet
+const Activity *desk_activity(const Desk *desk);    // NULL when all is quiet
+const Report *desk_latest_report(const Desk *desk); // the first look, while there is one

@@ -47,14 +47,18 @@ static void add_tab(Line *line, const char *title, bool is_shown, bool has_keys)
     line_format(line, !is_shown ? STYLE_QUIET : has_keys ? STYLE_SELECTED : STYLE_STRONG, " %s ", title);
 }
 
-// The pictures' names, from far enough along that the one in view fits.
+// The pictures' names, from far enough along that the one in view fits; with their digits, given room.
 static void add_picture_tabs(Line *line, const Desk *desk, int room) {
+    enum { ROOM_FOR_DIGITS = 102 };
+    bool numbered = room >= ROOM_FOR_DIGITS;
     size_t first = desk->picture;
     room -= (int)strlen(PICTURES[first]->name) + 2;
     while (first && (room -= (int)strlen(PICTURES[first - 1]->name) + 1) >= 0) first--;
     for (size_t i = first; PICTURES[i]; i++) {
-        if (i == desk->picture)
-            add_tab(line, PICTURES[i]->name, true, desk->pane == PANE_PICTURE);
+        AUTO_FREE char *title = alloc_format("%zu %s", (i + 1) % 10, PICTURES[i]->name);
+        if (numbered || i == desk->picture)
+            add_tab(line, numbered ? title : PICTURES[i]->name, i == desk->picture,
+                    desk->pane == PANE_PICTURE);
         else
             line_format(line, STYLE_QUIET, i < desk->picture ? " %s" : "%s ", PICTURES[i]->name);
     }

@@ -72,6 +72,7 @@ void pane_way_on(Page *page, const Desk *desk) {
 static void draw_invitation(Page *page, const Desk *desk) {
     const char *gpu = field_string(desk->survey, "gpu");
     AUTO_FREE char *edit = pane_how_to(desk, ACTION_EDIT);
+    if (desk->report.exercise) page_say(page, 0, STYLE_WARNING, "Your file is still the starter.");
     page_say(page, 0, STYLE_PLAIN, "Open this file in an editor beside the workbook, or %s:", edit);
     page_path(page, "", desk->path);
     page_blank(page);

@@ -1,0 +1,128 @@
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "fill.h"
+#include "judge/report_parcel.h"
+#include "ui/json_view.h"
+#include "ui/workbook/frame.h"
+#include "unit/suites.h"
+#include "workspace/watch.h"
+
+static void fill_report(Report *report) {
+    *report = (Report){.exercise = alloc_string("vector-add"),
+                       .file = alloc_string("/work/vector-add.cu"),
+                       .source = alloc_string("one\n\ttwo 世界\n"),
+                       .status = STATUS_FAILED,
+                       .compiled = true,
+                       .gpu = alloc_string("a card"),
+                       .seed = INT64_MAX,
+                       .failed_case = alloc_string("n = 3"),
+                       .output = alloc_string("\033[2J printed\n"),
+                       .medal = "silver"};
+    Finding *finding =
+        finding_list_add(&report->findings, FINDING_RACE, alloc_string("Two threads."), "Wait.");
+    finding_add_place(finding, 2, 3, "here");
+    finding_add_place(finding, 1, 0, NULL);
+    finding->repeats = 1LL << 40;
+    finding_list_add(&report->warnings, FINDING_COMPILE, alloc_string("unused"), NULL);
+    strings_add(&report->backends, "gpu");
+    report_note(report, "A note.");
+    Race *race = ARRAY_PUSH(report->races, report->race_count);
+    *race = (Race){.label = alloc_string("n = 9"), .bytes = 1e9};
+    race_add(race, (Timing){TIMING_YOURS, alloc_string("yours"), 0.5, 0.01, 20});
+}
+
+START_TEST(a_report_crosses_between_processes_whole) {
+    Report sent, received = {0};
+    fill_report(&sent);
+    json_auto_t *parcel = report_pack(&sent);
+    report_unpack(parcel, &received);
+    json_auto_t *before = json_view(&sent), *after = json_view(&received);
+    ck_assert(json_equal(before, after));
+    ck_assert_str_eq(received.source, sent.source);
+    report_free(&sent);
+    report_free(&received);
+}
+
+START_TEST(any_state_fills_any_screen_exactly) {
+    ck_assert_ptr_nonnull(setlocale(LC_CTYPE, "C.UTF-8"));
+    Error error = {0};
+    Workspace workspace = {0};
+    Desk desk = {course_open(NULL, &error), &workspace, .path = "/a/long/way/down/to/世界/vector-add.cu",
+                 .debrief = "Done.", .diff = "--- a\n+++ b\n@@\n-old\n+new\n"};
+    desk.exercise = course_find(desk.course, "vector-add", &error);
+    ck_assert(exercise_load(desk.exercise, &error));
+    AUTO_FREE char *lesson = desk.lesson = exercise_text(desk.exercise, false, &error);
+    fill_report(&desk.report);
+    for (uint64_t seed = 0; seed < 300; seed++) {
+        Page screen = {.width = 30 + (int)(fill_hash(seed, 0) % 220),
+                       .height = 8 + (int)(fill_hash(seed, 1) % 70),
+                       .coloured = seed % 2,
+                       .unicode = seed % 3};
+        desk.pane = fill_hash(seed, 2) % PANE_COUNT;
+        desk.beside = desk.pane == PANE_LESSON ? PANE_RESULT : desk.pane;
+        desk.picture = fill_hash(seed, 3) % 10;
+        desk.scrolls[desk.pane] = (Scroll){.top = (int)(fill_hash(seed, 4) % 200), .follows = seed % 5 == 0};
+        desk.notice = fill_hash(seed, 5) % 3 ? NULL : lesson;
+        desk.checking.stage =
+            fill_hash(seed, 6) % 2 ? NULL : "Waiting for the GPU: you are number 39 in the queue";
+        desk.outdated = fill_hash(seed, 7) % 2;
+        frame_draw(&screen, &desk, 1);
+        ck_assert_int_eq(screen.count, screen.height);
+        for (size_t row = 0; row < screen.count; row++)
+            ck_assert_int_le(line_width(&screen.lines[row]), screen.width);
+        page_clear(&screen);
+    }
+    report_free(&desk.report);
+    course_free(desk.course);
+}
+
+static void save(const char *folder, const char *name, const char *text) {
+    AUTO_FREE char *path = path_join(folder, name);
+    Error error = {0};
+    ck_assert(file_write(path, text, strlen(text), &error));
+}
+
+static WatchEvent look_now(Watch *watch) {
+    watch->next_look = 0;
+    return watch_look(watch);
+}
+
+START_TEST(saves_are_told_apart) {
+    Error error = {0};
+    AUTO_FREE char *folder = file_make_scratch_folder(&error), *path = path_join(folder, "mine.cu");
+    save(folder, "mine.cu", "one");
+    Watch watch = {0};
+    watch_start(&watch, path);
+    ck_assert_int_eq(look_now(&watch), WATCH_NOTHING);
+    save(folder, "mine.cu", "one");
+    ck_assert_int_eq(look_now(&watch), WATCH_SAME);
+    save(folder, "mine.cu", ""); // an editor about to write
+    ck_assert_int_eq(look_now(&watch), WATCH_NOTHING);
+    save(folder, "mine.cu", "two");
+    ck_assert_int_eq(look_now(&watch), WATCH_CHANGED);
+    save(folder, ".mine.cu.swp", "noise");
+    save(folder, "other.cu", "two");
+    ck_assert_int_eq(look_now(&watch), WATCH_NEIGHBOUR);
+    ck_assert_str_eq(watch.neighbour, "other.cu");
+    save(folder, "mine.h", "a header");
+    ck_assert_int_eq(look_now(&watch), WATCH_CHANGED);
+    unlink(path);
+    ck_assert_int_eq(look_now(&watch), WATCH_NOTHING);
+    watch.missing_since -= 5;
+    ck_assert_int_eq(look_now(&watch), WATCH_MISSING);
+    ck_assert_int_eq(look_now(&watch), WATCH_NOTHING);
+    save(folder, "mine.cu", "two");
+    ck_assert_int_eq(look_now(&watch), WATCH_CHANGED);
+    watch_stop(&watch);
+    file_remove_tree(folder);
+}
+
+SUITE(workbook) {
+    tcase_add_test(tests, a_report_crosses_between_processes_whole);
+    tcase_add_test(tests, any_state_fills_any_screen_exactly);
+    tcase_add_test(tests, saves_are_told_apart);
+}
