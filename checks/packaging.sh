@@ -88,6 +88,8 @@ learn() {
     solution_of vector-add >"$workspace/vector-add.cu"
     expect 0 as_learner "$1" check --json
     json '.status == "passed" and .backends == ["sim"]'
+    rm -rf "$home/new course"
+    expect 0 as_learner "$1" author new first --course "$home/new course"
     for example in "$(dirname "$(realpath "$1")")"/share/examples/*/; do
         expect 0 as_learner "$1" list --course "$example" --json
         json '.exercises != [] and all(.exercises[]; .error == null)'
@@ -147,6 +149,14 @@ shows() {
     fail "the terminal never showed '$1' in: $(terminal capture-pane -p -J)"
 }
 
+# The bundled ncurses must find this machine's terminal descriptions.
+the_archive_opens_the_workbook() {
+    trap 'terminal kill-server' EXIT
+    terminal new-session -d -x 100 -y 30 "$home/moved here/bin/cudalab" next total
+    shows total
+    same "$(terminal display-message -p '#{alternate_on}')" 1
+}
+
 # completes TYPED WANTED: after Tab, the last word is WANTED. The shell itself reports it, from the line.
 completes() {
     terminal send-keys -l -- "$1"
@@ -201,6 +211,7 @@ STEPS=(
     an_install_in_a_home_works
     an_install_for_everyone_works
     the_archive_works_once_moved_and_brings_its_libraries
+    the_archive_opens_the_workbook
     the_deb_installs_works_and_goes_without_a_trace
     lintian_finds_no_fault
     the_manual_page_is_found_and_has_every_command_and_option

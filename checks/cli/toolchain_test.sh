@@ -138,3 +138,22 @@ test_set_up_leaves_another_folder_and_a_chosen_nvcc_alone() {
     says 'CUDALAB_NVCC names /opt/old/nvcc'
     [ ! -e calls ]
 }
+
+test_an_exercise_that_the_toolkit_lacks_a_header_for_is_unverified_and_passed_over() {
+    own_course
+    sed -i 's|^  title = .*|&\n  needs = { libraries = { { name = "Tomorrow", header = "cub/tomorrow.cuh", install = "Get a newer toolkit." } } },|' \
+        course/lessons/twice.lua
+    expect 3 cudalab check twice --course course --file course/solutions/twice.cu --json
+    json '.status == "not-verified" and .findings == []'
+    says 'Get a newer toolkit.'
+    expect 0 cudalab next --course course
+    same "$(basename "$(tail -n 1 out)")" vector-add.cu
+}
+
+test_an_old_toolkit_is_used_with_a_warning_and_a_remedy() {
+    wrap_nvcc 'if [ "$1" = --version ]; then echo "Cuda compilation tools, release 12.4, V12.4.131"; exit; fi'
+    expect 3 cudalab doctor
+    says 'is CUDA 12.4.131'
+    says "$ROOT/tools/setup"
+    says 'compiled and ran a kernel'
+}
