@@ -58,11 +58,17 @@ the key.
 *CUDALAB_WORKSPACE*
 	the folder for your files and progress
 
+*CUDALAB_COURSE*
+	the course, where *--course* is not given
+
 *CUDALAB_NVCC*, *NVCC_CCBIN*
 	the nvcc to use, and the C++ compiler for it
 
 *CUDALAB_SITE*
 	another site file, or *none*
+
+*CUDALAB_INSTRUCTOR*
+	another account that may own the site file and the shared cache
 
 *CUDA_VISIBLE_DEVICES*
 	the cards that may be used
