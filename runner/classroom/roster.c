@@ -67,7 +67,7 @@ static Learner *find_learner(Roster *roster, uid_t uid, const char *name) {
     }
     if (namesakes >= MOST_NAMES) return NULL;
     Learner *added = ARRAY_PUSH(roster->learners, roster->count);
-    *added = (Learner){uid, classroom_account_name(uid), alloc_string(name), json_object()};
+    *added = (Learner){uid, classroom_account_name(uid), alloc_string(name), .attempts = json_object()};
     return added;
 }
 
@@ -88,7 +88,7 @@ static void add_summary(Learner *learner, const json_t *label) {
 static void add_version(Learner *learner, const char *exercise, const char *path, const char *source,
                         time_t received, time_t due) {
     Work *work = (Work *)learner_work(learner, exercise);
-    if (!work) *(work = ARRAY_PUSH(learner->works, learner->work_count)) = (Work){alloc_string(exercise)};
+    if (!work) *(work = ARRAY_PUSH(learner->works, learner->work_count)) = (Work){.exercise = alloc_string(exercise)};
     if (due && received > due) {
         work->late++;
     } else if (work->versions++ == 0) {
@@ -172,7 +172,7 @@ static bool read_box(Roster *roster, const Classroom *classroom, Box box, time_t
     size_t count = 0;
     bool ok = list_box(folder, &entries, &count, error);
     for (size_t i = 0; ok && i < count;) {
-        Reading reading = {roster, classroom, box, due, folder};
+        Reading reading = {roster, classroom, box, due, .folder = folder};
         uid_t uid = entries[i].uid;
         while (ok && i < count && entries[i].uid == uid) ok = read_entry(&reading, entries[i++].name, error);
         note_ignored(&reading, uid);

@@ -56,7 +56,7 @@ static Trouble *find_trouble(Survey *survey, const Exercise *exercise, FindingKi
         if (survey->troubles[i].exercise == exercise && survey->troubles[i].kind == kind)
             return &survey->troubles[i];
     Trouble *added = ARRAY_PUSH(survey->troubles, survey->trouble_count);
-    *added = (Trouble){exercise, kind};
+    *added = (Trouble){.exercise = exercise, .kind = kind};
     return added;
 }
 

@@ -1,0 +1,111 @@
+// Each probe is a shell command that succeeds outside the sandbox and must fail inside.
+#include <arpa/inet.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/process.h"
+#include "classroom/sandbox.h"
+#include "unit/suites.h"
+
+static char *root, *scratch, *cache;
+static Sandbox sandbox;
+static Error error;
+
+static int run(const char *script, bool confined, bool as_worker) {
+    if (confined) sandbox_enter(&sandbox, scratch, cache);
+    Process process;
+    char *argv[] = {"/bin/bash", "-c", (char *)script, NULL};
+    ck_assert(process_start(&process, &(Command){.argv = argv, .with_channel = as_worker}, &error));
+    int status = process_stop(&process, 60);
+    process_confine(NULL, NULL);
+    return status;
+}
+
+// headers/ is on CPATH by way of a link, and so shown; the course inside it must still be blank.
+static void open_sandbox(void) {
+    AUTO_FREE char *made = file_make_scratch_folder(&error);
+    root = realpath(made, NULL);
+    scratch = path_join(root, "scratch");
+    cache = path_join(root, "cache");
+    setenv("AT", root, 1);
+    ck_assert_int_eq(run("cd $AT && mkdir -p scratch cache home headers/course && ln -s headers link && "
+                         "touch scratch/source cache/object home/notes headers/library.h headers/course/solution",
+                         false, false),
+                     0);
+    AUTO_FREE char *link = path_join(root, "link");
+    setenv("CPATH", link, 1);
+    AUTO_STRINGS Strings secrets = {0};
+    strings_adopt(&secrets, path_join(link, "course"));
+    Toolkit toolkit = {.nvcc = "/bin/true", .host_compiler = "/bin/true"};
+    ck_assert_msg(sandbox_open(&sandbox, &toolkit, &secrets, false, &error), "%s", error.message);
+}
+
+static void close_sandbox(void) {
+    sandbox_free(&sandbox);
+    file_remove_tree(root);
+    free(root);
+    free(scratch);
+    free(cache);
+}
+
+static void assert_denied(const char *script) {
+    ck_assert_msg(run(script, false, false) == 0, "fails even outside: %s", script);
+    ck_assert_msg(run(script, true, false) != 0, "a compiler can: %s", script);
+    ck_assert_msg(run(script, true, true) != 0, "a worker can: %s", script);
+}
+
+START_TEST(it_shows_what_a_build_needs) {
+    ck_assert_int_eq(run("cat $AT/{link,headers}/library.h $AT/cache/object && touch $AT/scratch/new", true, false), 0);
+    ck_assert_int_eq(run("cat $AT/cache/object && touch /tmp/new /dev/shm/new && echo >&3", true, true), 0);
+    ck_assert_int_ne(run("cat $AT/scratch/source", true, true), 0);
+}
+END_TEST
+
+START_TEST(it_hides_everything_else) {
+    static const char *const PROBES[] = {
+        "cat $AT/home/notes",     "cat $AT/headers/course/solution", "cat $AT/link/course/solution",
+        "touch $AT/cache/object", "touch $AT/headers/new",           "touch $AT/headers/course/new",
+        "test $(ls /etc | wc -l) -gt 2", "head -c 80M /dev/zero >$AT/large",
+    };
+    for (size_t i = 0; i < COUNT_OF(PROBES); i++) assert_denied(PROBES[i]);
+    AUTO_FREE char *signal = alloc_format("kill -0 %d", getpid());
+    assert_denied(signal);
+}
+END_TEST
+
+START_TEST(it_has_no_network) {
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    socklen_t size = sizeof address;
+    int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    ck_assert(bind(listener, (struct sockaddr *)&address, size) == 0 && listen(listener, 4) == 0 &&
+              getsockname(listener, (struct sockaddr *)&address, &size) == 0);
+    AUTO_FREE char *script = alloc_format("echo >/dev/tcp/127.0.0.1/%d", ntohs(address.sin_port));
+    assert_denied(script);
+    close(listener);
+}
+END_TEST
+
+START_TEST(signals_pass_through_it_both_ways) {
+    int status = run("kill -USR1 $$", true, true);
+    ck_assert(WIFSIGNALED(status) && WTERMSIG(status) == SIGUSR1);
+    sandbox_enter(&sandbox, scratch, cache);
+    Process process;
+    char *argv[] = {"/bin/bash", "-c", "trap 'exit 7' USR1; sleep 100 & sleep 100 & echo; wait", NULL};
+    ck_assert(process_start(&process, &(Command){.argv = argv}, &error));
+    ck_assert_int_eq(read(process.output, &(char){0}, 1), 1);
+    ck_assert_uint_eq(process_holdings(process.pid).threads, 5); // two of bubblewrap's, the shell, and its two
+    process_signal(&process, SIGUSR1);
+    ck_assert_int_eq(WEXITSTATUS(process_stop(&process, 60)), 7);
+}
+END_TEST
+
+SUITE(sandbox) {
+    tcase_add_checked_fixture(tests, open_sandbox, close_sandbox);
+    tcase_add_test(tests, it_shows_what_a_build_needs);
+    tcase_add_test(tests, it_hides_everything_else);
+    tcase_add_test(tests, it_has_no_network);
+    tcase_add_test(tests, signals_pass_through_it_both_ways);
+}

@@ -1,0 +1,3 @@
+.PHONY: bench-grading
+bench-grading: all
+	checks/bench/grading.sh $(BUILD)/cudalab
