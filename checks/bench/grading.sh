@@ -9,6 +9,8 @@ root=$(realpath "$(dirname "$0")/../..")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
+echo '{"format": 1, "worker_memory_mb": 1024}' >site.json
+export CUDALAB_SITE=$scratch/site.json
 plain=("$root"/solutions/*/vector-add.plain.cu)
 
 # The right answer, with these statements at the start of solve.

@@ -22,7 +22,8 @@ static void make_class(void) {
     setlocale(LC_CTYPE, "C.UTF-8");
     root = file_make_scratch_folder(&error);
     AUTO_STRINGS Strings warnings = {0};
-    ck_assert(classroom_create(root, "A class", NULL, NULL, &warnings, &error) && classroom_open(&classroom, root, &error));
+    ck_assert(classroom_create(root, "A class", NULL, NULL, &warnings, &error) &&
+              classroom_open(&classroom, root, &error));
     for (size_t i = 0; i < EXERCISES; i++) {
         char *id = alloc_format("exercise-%zu", i);
         exercises[i] = (Exercise){.id = id, .key = id, .chapter = CHAPTERS[i / 7]};
@@ -70,7 +71,8 @@ static json_t *anything(unsigned *seed) {
     switch (rand_r(seed) % 6) {
     case 0: return json_integer(INT64_MIN + rand_r(seed));
     case 1: return json_real(1e300);
-    case 2: return json_string("\x1b[2J 漢字 and a message that goes on for longer than any line has room for");
+    case 2:
+        return json_string("\x1b[2J 漢字 and a message that goes on for longer than any line has room for");
     case 3: return json_pack("{sisf}", "race", -4, "unheard-of", 1e99);
     case 4: return json_boolean(rand_r(seed) % 2);
     default: return json_integer(rand_r(seed) % 9);
@@ -84,7 +86,8 @@ static void fill_with_nonsense(unsigned *seed) {
         json_t *summary = json_object();
         for (size_t i = 0; i < EXERCISES; i++) {
             json_t *entry = rand_r(seed) % 9 ? json_object() : anything(seed);
-            for (size_t j = 0; j < COUNT_OF(FIELDS); j++) json_object_set_new(entry, FIELDS[j], anything(seed));
+            for (size_t j = 0; j < COUNT_OF(FIELDS); j++)
+                json_object_set_new(entry, FIELDS[j], anything(seed));
             json_object_set_new(summary, exercises[i].key, entry);
         }
         AUTO_FREE char *name = alloc_format("%d %s", learner, learner % 2 ? "漢字漢字漢字漢字漢字漢字" : "");
@@ -103,8 +106,8 @@ static size_t count_cells(const Page *page, Style style, size_t first_line, size
 }
 
 START_TEST(the_screen_fits_and_shows_its_cursor_whatever_learners_send) {
-    static const int KEYS[] = {PRESS_DOWN, PRESS_RIGHT, PRESS_RIGHT, PRESS_LEFT, PRESS_PAGE_DOWN,
-                               PRESS_PAGE_UP, PRESS_END, PRESS_HOME, PRESS_TAB, 'n'};
+    static const int KEYS[] = {PRESS_DOWN,    PRESS_RIGHT, PRESS_RIGHT, PRESS_LEFT, PRESS_PAGE_DOWN,
+                               PRESS_PAGE_UP, PRESS_END,   PRESS_HOME,  PRESS_TAB,  'n'};
     unsigned seed = 1;
     fill_with_nonsense(&seed);
     ck_assert(survey_take(&survey, &classroom, &COURSE, &error));
@@ -130,9 +133,17 @@ END_TEST
 
 START_TEST(cells_stay_text) {
     static const char *const CELLS[][2] = {
-        {"plain", "\"plain\""},    {"", "\"\""},           {"=1+1", "\"'=1+1\""},        {"+1", "\"'+1\""},
-        {"-1", "\"'-1\""},         {"@A1", "\"'@A1\""},    {"\t=A1", "\"' =A1\""},       {"007", "\"'007\""},
-        {"a;=A1", "\"a;'=A1\""},   {"a\r\n=b", "\"a  =b\""}, {"a, \"b\"", "\"a, \"\"b\"\"\""},
+        {"plain", "\"plain\""},
+        {"", "\"\""},
+        {"=1+1", "\"'=1+1\""},
+        {"+1", "\"'+1\""},
+        {"-1", "\"'-1\""},
+        {"@A1", "\"'@A1\""},
+        {"\t=A1", "\"' =A1\""},
+        {"007", "\"'007\""},
+        {"a;=A1", "\"a;'=A1\""},
+        {"a\r\n=b", "\"a  =b\""},
+        {"a, \"b\"", "\"a, \"\"b\"\"\""},
     };
     for (size_t i = 0; i < COUNT_OF(CELLS); i++) {
         AUTO_TEXT Text csv = {0};

@@ -31,10 +31,11 @@ static void open_sandbox(void) {
     scratch = path_join(root, "scratch");
     cache = path_join(root, "cache");
     setenv("AT", root, 1);
-    ck_assert_int_eq(run("cd $AT && mkdir -p scratch cache home headers/course && ln -s headers link && "
-                         "touch scratch/source cache/object home/notes headers/library.h headers/course/solution",
-                         false, false),
-                     0);
+    ck_assert_int_eq(
+        run("cd $AT && mkdir -p scratch cache home headers/course && ln -s headers link && "
+            "touch scratch/source cache/object home/notes headers/library.h headers/course/solution",
+            false, false),
+        0);
     AUTO_FREE char *link = path_join(root, "link");
     setenv("CPATH", link, 1);
     AUTO_STRINGS Strings secrets = {0};
@@ -58,7 +59,8 @@ static void assert_denied(const char *script) {
 }
 
 START_TEST(it_shows_what_a_build_needs) {
-    ck_assert_int_eq(run("cat $AT/{link,headers}/library.h $AT/cache/object && touch $AT/scratch/new", true, false), 0);
+    ck_assert_int_eq(
+        run("cat $AT/{link,headers}/library.h $AT/cache/object && touch $AT/scratch/new", true, false), 0);
     ck_assert_int_eq(run("cat $AT/cache/object && touch /tmp/new /dev/shm/new && echo >&3", true, true), 0);
     ck_assert_int_ne(run("cat $AT/scratch/source", true, true), 0);
 }
@@ -66,9 +68,14 @@ END_TEST
 
 START_TEST(it_hides_everything_else) {
     static const char *const PROBES[] = {
-        "cat $AT/home/notes",     "cat $AT/headers/course/solution", "cat $AT/link/course/solution",
-        "touch $AT/cache/object", "touch $AT/headers/new",           "touch $AT/headers/course/new",
-        "test $(ls /etc | wc -l) -gt 2", "head -c 80M /dev/zero >$AT/large",
+        "cat $AT/home/notes",
+        "cat $AT/headers/course/solution",
+        "cat $AT/link/course/solution",
+        "touch $AT/cache/object",
+        "touch $AT/headers/new",
+        "touch $AT/headers/course/new",
+        "test $(ls /etc | wc -l) -gt 2",
+        "head -c 80M /dev/zero >$AT/large",
     };
     for (size_t i = 0; i < COUNT_OF(PROBES); i++) assert_denied(PROBES[i]);
     AUTO_FREE char *signal = alloc_format("kill -0 %d", getpid());
@@ -96,7 +103,8 @@ START_TEST(signals_pass_through_it_both_ways) {
     char *argv[] = {"/bin/bash", "-c", "trap 'exit 7' USR1; sleep 100 & sleep 100 & echo; wait", NULL};
     ck_assert(process_start(&process, &(Command){.argv = argv}, &error));
     ck_assert_int_eq(read(process.output, &(char){0}, 1), 1);
-    ck_assert_uint_eq(process_holdings(process.pid).threads, 5); // two of bubblewrap's, the shell, and its two
+    ck_assert_uint_eq(process_holdings(process.pid).threads,
+                      5); // two of bubblewrap's, the shell, and its two
     process_signal(&process, SIGUSR1);
     ck_assert_int_eq(WEXITSTATUS(process_stop(&process, 60)), 7);
 }

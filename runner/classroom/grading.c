@@ -71,7 +71,8 @@ static Piece *find_job(Grader *grader, size_t exercise, const char *source) {
     cache_key_add(&key, source);
     XXH128_hash_t hash = XXH3_128bits(key.data, key.length);
     Piece *job = ARRAY_PUSH(grader->jobs, grader->job_count);
-    *job = (Piece){exercise, source, .key = alloc_format("%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64)};
+    *job =
+        (Piece){exercise, source, .key = alloc_format("%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64)};
     return job;
 }
 

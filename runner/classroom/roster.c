@@ -88,7 +88,9 @@ static void add_summary(Learner *learner, const json_t *label) {
 static void add_version(Learner *learner, const char *exercise, const char *path, const char *source,
                         time_t received, time_t due) {
     Work *work = (Work *)learner_work(learner, exercise);
-    if (!work) *(work = ARRAY_PUSH(learner->works, learner->work_count)) = (Work){.exercise = alloc_string(exercise)};
+    if (!work)
+        *(work = ARRAY_PUSH(learner->works, learner->work_count)) =
+            (Work){.exercise = alloc_string(exercise)};
     if (due && received > due) {
         work->late++;
     } else if (work->versions++ == 0) {

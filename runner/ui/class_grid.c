@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { WIDEST_NAME = 16, COUNT_WIDTH = 4 };
+enum { WIDEST_NAME = 16, NAME_END_KEPT = 4, COUNT_WIDTH = 4 }; // long logins often differ only at the end
 
 typedef struct {
     const char *mark, *meaning;
@@ -54,9 +54,13 @@ static Line name_of(const Learner *learner) {
     line_format(&name, STYLE_PLAIN, "%s%s", learner->name ? "~" : "",
                 learner->name ? learner->name : learner->login);
     if (line_width(&name) <= WIDEST_NAME) return name;
-    line_crop(&name, WIDEST_NAME - 1);
-    line_add(&name, STYLE_QUIET, "…");
-    return name;
+    Line brief = {0}, end = {name.cells + name.count - NAME_END_KEPT, NAME_END_KEPT};
+    line_join(&brief, &name);
+    line_crop(&brief, WIDEST_NAME - 1 - line_width(&end));
+    line_add(&brief, STYLE_QUIET, "…");
+    line_join(&brief, &end);
+    line_free(&name);
+    return brief;
 }
 
 // Where the squares begin.
@@ -88,6 +92,15 @@ size_t class_grid_end(const Page *page, const Survey *survey, size_t first) {
     return whole ? whole : end;
 }
 
+size_t class_grid_reveal(const Page *page, const Survey *survey, size_t column) {
+    size_t first = 0;
+    for (; first < column; first++)
+        if (starts_chapter(survey, first) && class_grid_end(page, survey, first) > column) return first;
+    for (first = 0; class_grid_end(page, survey, first) <= column;)
+        first = class_grid_end(page, survey, first);
+    return first; // in a chapter that is wider than the page
+}
+
 // Where each column from `first` to `end` goes.
 static int *lay_out(const Page *page, const Survey *survey, size_t first, size_t end) {
     int *lefts = alloc_zeroed(end, sizeof *lefts), left = margin(survey);
@@ -103,7 +116,8 @@ static void draw_headings(Page *page, const Survey *survey, const Window *window
                           const int *lefts) {
     Line chapters = {0}, places = {0};
     bool wide = shows_ids(page, survey);
-    line_add(&chapters, STYLE_QUIET, "chapter");
+    line_format(&chapters, STYLE_QUIET, "chapter %s%s", window->corner.column ? "◀" : "",
+                end < survey->column_count ? "▶" : "");
     line_add(&places, STYLE_QUIET, "exercise");
     line_pad(&places, margin(survey) - COUNT_WIDTH + 2);
     line_add(&places, STYLE_QUIET, "✓");

@@ -13,6 +13,8 @@ typedef struct {
 
 // The column after the last that fits. Where it can, the grid ends with a chapter.
 size_t class_grid_end(const Page *page, const Survey *survey, size_t first);
+// The earliest column to start from that brings `column` into view.
+size_t class_grid_reveal(const Page *page, const Survey *survey, size_t column);
 void class_grid_draw(Page *page, const Survey *survey, const Window *window);
 void class_grid_legend(Page *page, const Survey *survey);
 // "6.3" for the third exercise of the sixth chapter, as the grid's headings have it. The caller frees it.

@@ -185,9 +185,7 @@ static void follow_cursor(const Page *page, const Survey *survey, ClassScreen *s
     cursor->learner = least(cursor->learner, survey->roster.count - 1);
     corner->learner = least(least(corner->learner, cursor->learner), survey->roster.count - rows);
     if (cursor->learner >= corner->learner + rows) corner->learner = cursor->learner + 1 - rows;
-    corner->column = 0;
-    for (size_t end; (end = class_grid_end(page, survey, corner->column)) <= cursor->column;)
-        corner->column = end;
+    corner->column = class_grid_reveal(page, survey, cursor->column);
 }
 
 static void draw_lists(Page *page, const Survey *survey, size_t lines) {
