@@ -48,7 +48,7 @@ learner compile-error 'not found' < <(after "asm(\".pushsection .rodata; .incbin
 while [ $count -lt 100 ]; do learner passed '' < <(after "// version $((count % distinct))"); done
 
 grade=("$cudalab" class grade class --hidden hidden)
-saved() { find class/grades/.verdicts -name '*.json' 2>/dev/null | wc -l; }
+saved() { compgen -G 'class/grades/.verdicts/*.json' | wc -l || true; }
 SECONDS=0
 for signal in TERM KILL; do
     enough=$(($(saved) + 2))
