@@ -254,11 +254,12 @@ test_a_class_folder_that_hangs_does_not_hold_up_a_check() {
     says 'The file is empty'
 }
 
+grid() { tmux -S "$PWD/tmux" "$@"; }
+shows() { grid capture-pane -p | grep -q "$1"; }
+until_true() { until "$@"; do grid has-session || "$@" || fail "the grid closed before: $*"; sleep 0.05; done; }
+
 test_the_live_grid_follows_the_class() {
     cudalab class new class >/dev/null
-    grid() { tmux -S "$PWD/tmux" "$@"; }
-    shows() { grid capture-pane -p | grep -q "$1"; }
-    until_true() { until "$@"; do grid has-session || "$@" || fail "the grid closed before: $*"; sleep 0.05; done; }
     grid -f /dev/null new-session -d -x 80 -y 24 "'$BUILT/cudalab' class status class; echo \$? >status"
     trap 'grid kill-server 2>/dev/null || true' EXIT
     until_true shows 'Nobody has joined'

@@ -12,8 +12,8 @@ enum { LEARNERS = 40, EXERCISES = 86 };
 
 static char *root;
 static Classroom classroom;
-static Exercise exercises[EXERCISES];
-static const Course COURSE = {.exercises = exercises, .count = EXERCISES};
+static Exercise *exercises;
+static Course course;
 static Survey survey;
 static Error error;
 
@@ -24,6 +24,8 @@ static void make_class(void) {
     AUTO_STRINGS Strings warnings = {0};
     ck_assert(classroom_create(root, "A class", NULL, NULL, &warnings, &error) &&
               classroom_open(&classroom, root, &error));
+    exercises = alloc_zeroed(EXERCISES, sizeof *exercises);
+    course = (Course){.exercises = exercises, .count = EXERCISES};
     for (size_t i = 0; i < EXERCISES; i++) {
         char *id = alloc_format("exercise-%zu", i);
         exercises[i] = (Exercise){.id = id, .key = id, .chapter = CHAPTERS[i / 7]};
@@ -34,6 +36,7 @@ static void remove_class(void) {
     survey_free(&survey);
     classroom_free(&classroom);
     for (size_t i = 0; i < EXERCISES; i++) free(exercises[i].key);
+    free(exercises);
     file_remove_tree(root);
     free(root);
 }
@@ -58,7 +61,7 @@ START_TEST(stuck_means_many_failures_or_a_long_time_on_the_latest_exercise) {
     send_summary("d", json_pack("{soso}", "exercise-1", failing(9, 30), "exercise-0", failing(1, 1)));
     send_summary("e", json_pack("{so}", "exercise-2", failing(5, 1)));
     send_summary("e", json_pack("{s{sb}}", "exercise-2", "solved", true)); // from another workspace
-    ck_assert(survey_take(&survey, &classroom, &COURSE, &error));
+    ck_assert(survey_take(&survey, &classroom, &course, &error));
     ck_assert_uint_eq(survey.roster.count, 5);
     ck_assert_uint_eq(survey.stuck_count, 2);
     ck_assert(survey.stuck[0].learner == 1 && survey.stuck[1].learner == 0);
@@ -110,7 +113,7 @@ START_TEST(the_screen_fits_and_shows_its_cursor_whatever_learners_send) {
                                PRESS_PAGE_UP, PRESS_END,   PRESS_HOME,  PRESS_TAB,  'n'};
     unsigned seed = 1;
     fill_with_nonsense(&seed);
-    ck_assert(survey_take(&survey, &classroom, &COURSE, &error));
+    ck_assert(survey_take(&survey, &classroom, &course, &error));
     ck_assert_uint_eq(survey.roster.count, LEARNERS);
     ClassScreen screen = {0};
     for (int step = 0; step < 300; step++) {

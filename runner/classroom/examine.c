@@ -149,6 +149,7 @@ static bool watch_check(const Examination *examination, const char *path, Report
                         Error *error) {
     Submission submission = examination->submission;
     submission.path = path;
+    submission.stands_alone = true;
     char *breach = NULL;
     Task *warden = task_start(keep_watch, &breach);
     bool ok = check(examination, &submission, report, hidden, error);
