@@ -111,7 +111,6 @@ test_one_read_only_install_and_cache_serve_every_account() {
     json '(.timings | length) == 3'
     PATH=/bin:$PATH expect 0 as $learner2 077 "$program" check --file "$PWD/course/solutions/twice.cu" --json
     same "$(find home$learner1 home$learner2 -name '*.log' -o -name '*.toolkit')" ''
-    same "$(stat -c %a home$learner1/.cache/cudalab)" 700
     expect 3 as $learner1 022 "$program" cache build twice
     says 'only the owner'
     find shared -printf '%p %m %T@\n' | diff before -
@@ -123,9 +122,10 @@ test_one_read_only_install_and_cache_serve_every_account() {
 
     sed -i "s|\"$teacher\"||" prefix/etc/cudalab/site.json
     echo >empty.cu
-    expect 1 as $learner1 022 "$program" run "$PWD/empty.cu" --backend sim
+    expect 1 as $learner1 000 "$program" run "$PWD/empty.cu" --backend sim
     says "Passing over the shared cache"
     says "belongs to the account $teacher"
+    same "$(stat -c %a home$learner1/.cache/cudalab)" 700
 
     chown $learner2 prefix/etc/cudalab/site.json
     expect 3 as $learner1 022 "$program" list

@@ -8,6 +8,7 @@
 
 #include "base/fields.h"
 #include "base/file.h"
+#include "base/pattern.h"
 #include "cli/doctor.h"
 #include "judge/remote_card.h"
 #include "site/site.h"
@@ -21,10 +22,11 @@ static void examine_names(Doctor *doctor, const Site *site) {
         doctor_tell(doctor, HEALTH_BAD, "site file",
                     "The class's folder is missing. The instructor makes it with `cudalab class new %s`.",
                     site->class_folder);
-    for (size_t i = 0; i < site->instructors.count; i++)
-        if (!getpwnam(site->instructors.items[i]))
+    // An account without a name goes by its number.
+    for (char **name = site->instructors.items; name && *name; name++)
+        if (!getpwnam(*name) && !pattern_match(*name, "^[0-9]+$", NULL))
             doctor_tell(doctor, HEALTH_BAD, "site file",
-                        "\"instructors\" lists %s, which is no account here.", site->instructors.items[i]);
+                        "\"instructors\" lists %s, which is no account here.", *name);
 }
 
 // Only doctor looks at these: a program that has been tampered with cannot be asked to notice.
