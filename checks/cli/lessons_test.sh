@@ -76,6 +76,10 @@ test_a_lesson_in_another_encoding_names_the_cause() {
     printf 'Doubling.\n\nD\xe9j\xe0 vu.\n' >course/lessons/twice.md
     expect 1 cudalab author verify twice --course course
     says 'twice.md:3: this line is not UTF-8'
+    sed -i 's/short = {/& "gone",/' course/lessons/course.lua
+    expect 0 cudalab next twice --course course
+    says 'Doubling.'
+    cp "$ROOT/checks/fixtures/course/lessons/course.lua" course/lessons
     iconv -t UTF-16 "$ROOT/checks/fixtures/$LESSON" >"$LESSON"
     expect 3 cudalab author verify twice --course course
     says UTF-16

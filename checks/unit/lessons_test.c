@@ -203,8 +203,9 @@ static void remove_course(void) {
 // All that can be asked of a lesson without compiling anything.
 static bool is_sound(Exercise *exercise) {
     Cases cases = {0};
-    bool ok = exercise_load(exercise, &error) && cases_prepare(&cases, exercise, 1, true, &error) &&
-              strictness_check(exercise, &cases, &error);
+    bool ok = course_proofread(course, &error) && exercise_load(exercise, &error) &&
+              course_proofread_exercise(exercise, &error) &&
+              cases_prepare(&cases, exercise, 1, true, &error) && strictness_check(exercise, &cases, &error);
     json_auto_t *verdict = ok ? cases_apply_rules(exercise, &cases.items[0], NULL, &error) : NULL;
     cases_free(&cases);
     AUTO_FREE char *wrong =
@@ -245,7 +246,7 @@ END_TEST
 START_TEST(every_built_in_lesson_loads_and_its_edits_apply) {
     course = course_open(NULL, &error);
     for (Exercise *exercise = course->exercises; exercise < course->exercises + course->count; exercise++) {
-        ck_assert_msg(exercise_load(exercise, &error) && course_has_files(exercise, true, &error), "%s",
+        ck_assert_msg(exercise_load(exercise, &error) && course_proofread_exercise(exercise, &error), "%s",
                       error.message);
         for (size_t i = 0; i < exercise->wrong.count; i++) {
             AUTO_FREE char *source = answer_source(course, exercise, &exercise->wrong.items[i], &error);

@@ -20,7 +20,8 @@ end
 native.run = require("cudalab.sandbox").run
 
 local actions = require "cudalab.engine"
-actions.open = require("cudalab.catalogue").open
+local catalogue = require "cudalab.catalogue"
+actions.open, actions.proofread = catalogue.open, catalogue.proofread
 
 -- Most commands need none of these, so they are loaded late.
 for action, module in pairs { explain = "mistakes", locate = "mistakes", plan = "scaffold" } do

@@ -45,6 +45,10 @@ local function check_names(course)
   if course.name and not course.name:match "^%w[%w_-]*$" then
     schema.fail({ "name" }, "the name may hold only letters, digits, hyphens and underscores")
   end
+  catalogue.chapters_by_id(course)
+end
+
+local function check_tracks(course)
   local listed = catalogue.chapters_by_id(course)
   for track, ids in pairs(course.tracks or {}) do
     for index, id in ipairs(ids) do
@@ -76,6 +80,13 @@ function catalogue.open(request)
   local course = catalogue.read(request.path, sandbox.read(request.path))
   table.insert(opened, { path = request.path, chapters = catalogue.chapters_by_id(course) })
   return course
+end
+
+---What an author should mend, though the course can be taken as it is.
+---@param request {path: string}
+function catalogue.proofread(request)
+  check_tracks(catalogue.read(request.path, sandbox.read(request.path)))
+  return {}
 end
 
 ---For a lesson that is listed but has no file.

@@ -79,7 +79,8 @@ static bool list_claims(Context *context, Claims *claims) {
 }
 
 Exit command_author_verify(Context *context) {
-    if (!context_open_course(context)) return EXIT_FAULT;
+    if (!context_open_course(context) || !course_proofread(context->course, &context->error))
+        return EXIT_FAULT;
     Verification verification = {
         .verifier = {context->course, &context->lab, context->options.backend, context->options.seed}};
     bool ok = list_claims(context, &verification.claims) && context_open_lab(context);

@@ -77,7 +77,7 @@ char *context_obstacle(Context *context, const Exercise *loaded) {
 // A lesson that is broken, or that this machine cannot run, must not bar the way to the rest.
 static bool can_be_done(Context *context, Exercise *exercise) {
     Error error = {0};
-    bool loaded = exercise_load(exercise, &error) && course_has_files(exercise, false, &error);
+    bool loaded = exercise_load(exercise, &error) && course_has_files(exercise, &error);
     if (!loaded)
         strings_adopt(&context->workspace.notices,
                       alloc_format("Passing over '%s': %s", exercise->id, error.message));

@@ -4,7 +4,7 @@
 
 #include "base/fields.h"
 #include "base/file.h"
-#include "course/native.h"
+#include "base/utf8.h"
 
 char *course_path(const char *root, const char *tree, const char *folder, const char *id, const char *type) {
     AUTO_FREE char *inside = folder && *folder ? alloc_format("%s/%s/%s.%s", tree, folder, id, type)
@@ -37,7 +37,8 @@ static void add_exercise(Course *course, const char *root, const json_t *chapter
 }
 
 static bool read_list(Course *course, const char *root, Error *error) {
-    AUTO_FREE char *list = path_join(root, "lessons/course.lua"), *modules = path_join(root, "lua");
+    const char *list = course->list_path = path_join(root, "lessons/course.lua");
+    AUTO_FREE char *modules = path_join(root, "lua");
     json_t *request =
         json_pack("{soso}", "path", json_string_nocheck(list), "modules", json_string_nocheck(modules));
     course->description = script_call(course->script, "open", request, error);
@@ -78,6 +79,7 @@ void course_free(Course *course) {
     if (!course) return;
     for (size_t i = 0; i < course->count; i++) exercise_release(&course->exercises[i]);
     free(course->exercises);
+    free(course->list_path);
     json_decref(course->description);
     if (course->built_in)
         course_free(course->built_in);
@@ -123,14 +125,41 @@ static bool is_there(const Exercise *exercise, const char *path, const char *wha
            error_set(error, "%s is missing. Write the %s of '%s' there.", path, what, exercise->id);
 }
 
-bool course_has_files(const Exercise *exercise, bool with_solution, Error *error) {
+bool course_has_files(const Exercise *exercise, Error *error) {
     if (!is_there(exercise, exercise->text_path, "text", error) ||
-        !is_there(exercise, exercise->starter_path, "starter", error) ||
-        (with_solution && !is_there(exercise, exercise->solution_path, "solution", error)))
+        !is_there(exercise, exercise->starter_path, "starter", error))
         return false;
-    AUTO_FREE char *text = native_read_text(exercise->text_path, error);
+    AUTO_FREE char *text = file_read_text(exercise->text_path, error);
     AUTO_FREE char *starter = text ? file_read_text(exercise->starter_path, error) : NULL;
     return starter != NULL;
+}
+
+static bool is_utf8(const char *path, Error *error) {
+    AUTO_FREE char *text = file_read_text(path, error);
+    int line = 1;
+    for (const char *at = text; at && *at;) {
+        const char *start = at;
+        line += *at == '\n';
+        if (utf8_next(&at) == UTF8_REPLACEMENT && at == start + 1)
+            return error_set(error,
+                             "%s:%d: this line is not UTF-8 (is the file in a code page such as "
+                             "Windows-1252?). Save it as UTF-8.",
+                             path, line);
+    }
+    return text != NULL;
+}
+
+bool course_proofread_exercise(const Exercise *exercise, Error *error) {
+    return course_has_files(exercise, error) &&
+           is_there(exercise, exercise->solution_path, "solution", error) &&
+           is_utf8(exercise->definition_path, error) && is_utf8(exercise->text_path, error);
+}
+
+bool course_proofread(const Course *course, Error *error) {
+    json_auto_t *reply =
+        script_call(course->script, "proofread",
+                    json_pack("{so}", "path", json_string_nocheck(course->list_path)), error);
+    return reply != NULL;
 }
 
 bool course_follow_track(Course *course, const char *track, Error *error) {

@@ -5,6 +5,7 @@
 
 typedef struct Course {
     Script *script;
+    char *list_path;
     json_t *description;
     const char *title;
     Exercise *exercises;
@@ -25,7 +26,10 @@ Exercise *course_find_related(Course *course, const char *id);
 bool course_follow_track(Course *course, const char *track, Error *error);
 
 // Whether the files beside an exercise's definition are there, and can be shown to a learner.
-bool course_has_files(const Exercise *exercise, bool with_solution, Error *error);
+bool course_has_files(const Exercise *exercise, Error *error);
+// For an author: also the slips that need not stop a learner.
+bool course_proofread(const Course *course, Error *error);
+bool course_proofread_exercise(const Exercise *exercise, Error *error);
 
 // The caller frees these two. "ROOT/TREE/FOLDER/ID.TYPE", where the folder may be NULL.
 char *course_path(const char *root, const char *tree, const char *folder, const char *id, const char *type);

@@ -7,7 +7,6 @@
 
 #include "base/file.h"
 #include "base/finding_kind.h"
-#include "base/utf8.h"
 #include "course/convert.h"
 
 static const char ARRAY_TYPE[] = "array";
@@ -108,26 +107,9 @@ static int freeze_array(lua_State *lua) {
     return 0;
 }
 
-char *native_read_text(const char *path, Error *error) {
-    char *text = file_read_text(path, error);
-    int line = 1;
-    for (const char *at = text; at && *at;) {
-        const char *start = at;
-        line += *at == '\n';
-        if (utf8_next(&at) != UTF8_REPLACEMENT || at > start + 1) continue;
-        error_set(error,
-                  "%s:%d: this line is not UTF-8 (is the file in a code page such as Windows-1252?). Save it "
-                  "as UTF-8.",
-                  path, line);
-        free(text);
-        return NULL;
-    }
-    return text;
-}
-
 static int read_file(lua_State *lua) {
     Error error = {0};
-    char *text = native_read_text(luaL_checkstring(lua, 1), &error);
+    char *text = file_read_text(luaL_checkstring(lua, 1), &error);
     lua_pushstring(lua, text);
     lua_pushstring(lua, error.message);
     free(text);

@@ -4,10 +4,7 @@
 #include <lua.h>
 
 #include "base/array.h"
-#include "base/error.h"
 
 void native_push_table(lua_State *lua);
 Array *native_push_array(lua_State *lua, Element element, lua_Integer count); // zeroed
 Array *native_to_array(lua_State *lua, int index);                            // NULL if it is none
-// As file_read_text, but it also refuses what is not UTF-8.
-char *native_read_text(const char *path, Error *error);

@@ -23,7 +23,7 @@ static void add_claims(Claims *claims, ClaimKind kind, Exercise *exercise, const
 void verify_list_claims(Claims *claims, Exercise *exercise, bool solution_only) {
     add_claims(claims, CLAIM_LESSON, exercise, NULL);
     Error broken = {0};
-    bool loaded = exercise_load(exercise, &broken) && course_has_files(exercise, true, &broken);
+    bool loaded = exercise_load(exercise, &broken) && course_proofread_exercise(exercise, &broken);
     error_clear(&broken);
     if (loaded) add_claims(claims, CLAIM_SOLUTION, exercise, NULL);
     if (!loaded || solution_only) return;
@@ -49,7 +49,7 @@ char *verify_describe(const Claim *claim) {
 }
 
 static bool verify_lesson(const Verifier *verifier, Exercise *exercise, Error *error) {
-    if (!exercise_load(exercise, error) || !course_has_files(exercise, true, error)) return false;
+    if (!exercise_load(exercise, error) || !course_proofread_exercise(exercise, error)) return false;
     Cases cases = {0};
     bool ok = cases_prepare(&cases, exercise, verifier->seed, true, error) &&
               strictness_check(exercise, &cases, error);

@@ -7,6 +7,7 @@
 #include "cli/workbook/book.h"
 #include "judge/prebuild.h"
 #include "judge/report_parcel.h"
+#include "toolchain/cache.h"
 
 static void send_text(const char *field, const char *text) {
     child_send(json_pack("{so}", field, utf8_json(text)));
@@ -35,7 +36,8 @@ static Context *own_context(const Book *book) {
     return book->context;
 }
 
-static void send_last_words(const Context *context) {
+static void send_last_words(Context *context) {
+    cache_take_notices(&context->workspace.notices);
     for (size_t i = 0; i < context->workspace.notices.count; i++)
         send_text("notice", context->workspace.notices.items[i]);
     if (context->error.message) send_text("trouble", context->error.message);
@@ -73,7 +75,7 @@ void chore_gather(void *pointer) {
 static json_t *survey_exercise(Context *context, Exercise *exercise, bool knows_machine) {
     Error error = {0};
     bool sound = (knows_machine ? exercise_load : exercise_glance)(exercise, &error) &&
-                 course_has_files(exercise, false, &error);
+                 course_has_files(exercise, &error);
     AUTO_FREE char *obstacle = sound && knows_machine ? context_obstacle(context, exercise) : NULL;
     json_t *entry =
         json_pack("{sososbso}", "title", utf8_json(exercise->title), "broken", utf8_json(error.message),
