@@ -1,4 +1,0 @@
-.PHONY: test-slurm
-
-test-slurm: all
-	checks/slurm/run.sh $(BUILD)
