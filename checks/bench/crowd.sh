@@ -65,15 +65,18 @@ attend() {
 all_done() { (($(find "$room" -maxdepth 1 -name '*.end' | wc -l) == learners)); }
 
 # mishap SIGNAL holders|waiters EXCLUSIVE [-]: strikes the next such runner, or with `-` its whole group.
+# Nobody is struck twice, so each suspended one lives to be resumed.
 mishap() {
-    local uid='' pid=''
+    local learner='' pid=''
     until [ -n "$pid" ] && kill "-$1" -- "${4:-}$pid" 2>/dev/null; do
         ! all_done || return 0
-        read -r uid pid < <("$cudalab" queue --json | jq -r --argjson exclusive "$3" --argjson first $FIRST_UID \
-            "first(.gpus[].$2[] | select(.exclusive == \$exclusive and .uid > \$first and
-                (.state == \"running\" or .state == \"waiting\"))) | \"\\(.uid) \\(.pid)\"") || sleep 0.5
+        read -r learner pid < <("$cudalab" queue --json |
+            jq -r --arg list "$2" --argjson exclusive "$3" --argjson first $FIRST_UID --rawfile struck "$room/mishaps" '
+                first(.gpus[][$list][] | (.uid - $first) as $learner
+                    | select(.exclusive == $exclusive and .state != "standby" and $learner > 0)
+                    | select($struck | contains(" \($learner)\n") | not) | "\($learner) \(.pid)")') || sleep 0.5
     done
-    echo "$1 $2 $((uid - FIRST_UID))" >>"$room/mishaps"
+    echo "$1 $2 $learner" >>"$room/mishaps"
     [ "$1" = KILL ] || { sleep $SUSPENDED_SECONDS && kill -CONT -- "${4:-}$pid"; } &
 }
 
