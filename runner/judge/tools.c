@@ -154,11 +154,18 @@ Status tools_explain(const char *output, int wait_status, Strings *paragraphs) {
     return status;
 }
 
+static void guard_tool(void *seat, pid_t pid) {
+    seat_guard(seat, pid);
+}
+
 static bool run_in_turn(Seat *seat, const Strings *argv, Text *output, int *status, Error *error) {
     text_free(output);
     if (!seat_take(seat, error)) return false;
     AUTO_FREE char *visible = seat->card ? alloc_format("CUDA_VISIBLE_DEVICES=%s", seat->card->uuid) : NULL;
-    Command command = {.argv = argv->items, .environment = (const char *[]){"LC_ALL=C", visible, NULL}};
+    Command command = {.argv = argv->items,
+                       .environment = (const char *[]){"LC_ALL=C", visible, NULL},
+                       .watch = guard_tool,
+                       .context = seat};
     double seconds = TOOL_SLOWDOWN * seat->submission->seconds;
     bool ran = worker_is_launched(false)
                    ? relay_run(argv, seconds, seat->submission->listener.stage, output, status, error)
