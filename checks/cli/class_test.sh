@@ -216,6 +216,11 @@ test_submit_takes_files_as_they_are_saved() {
     cmp <(head -n 2 class/submissions/*) <(printf '#include "mine.h"\n// caf\xE9\n')
     expect 0 cudalab class status class --json
     json '(.exercises | length < 20) and (.learners | map([.name, .exercises[].versions]) == [[null, 1]])'
+    cudalab class new other --track short >/dev/null
+    echo '// beyond the track' >"$(cudalab path attention)"
+    expect 0 cudalab submit attention --class other
+    expect 2 cudalab class grade other
+    says 'Work on attention is left out'
 }
 
 test_a_class_folder_that_changed_is_refused() {

@@ -122,7 +122,7 @@ static json_t *feedback(const json_t *verdict) {
 }
 
 // NULL if one of the grades has no mark, which Gradescope would count as a zero.
-static json_t *results_json(const Grade *grades, size_t count) {
+static json_t *results_json(const Grade *grades, size_t count, const char *name) {
     json_auto_t *tests = json_array();
     int score = 0;
     for (const Grade *grade = grades; grade < grades + count; grade++) {
@@ -133,7 +133,6 @@ static json_t *results_json(const Grade *grades, size_t count) {
                                                grade_score(grade) ? "passed" : "failed", "output",
                                                feedback(grade->verdict), "output_format", "text"));
     }
-    const char *name = grades->learner->name;
     AUTO_FREE char *summary = alloc_format("%s%s%d of %zu passed.", name ? name : "",
                                            name ? " (unauthenticated): " : "", score, count);
     return json_pack("{sisosssssssssO}", "score", score, "output", utf8_json(summary), "output_format",
@@ -144,7 +143,7 @@ static json_t *results_json(const Grade *grades, size_t count) {
 static bool write_results(const GradingPlan *plan, const Grade *grades, bool alone, Error *error) {
     AUTO_FREE char *name = alone ? alloc_string("results.json") : results_path(grades->learner);
     AUTO_FREE char *path = path_join(plan->output, name), *folder = path_folder(path);
-    json_auto_t *results = results_json(grades, plan->exercise_count);
+    json_auto_t *results = results_json(grades, plan->exercise_count, alone ? NULL : grades->learner->name);
     if (!results) unlink(path); // an earlier run's
     return !results || (file_make_folders(folder, error) && classroom_write_json(path, results, error));
 }

@@ -61,10 +61,17 @@ static bool is_wanted(const Marking *marking, const Exercise *exercise) {
     const Context *context = marking->context;
     for (size_t i = 1; i < context->argument_count; i++)
         if (strcmp(context->arguments[i], exercise->id) == 0) return true;
-    if (context->argument_count > 1 || exercise->off_track) return false;
+    if (context->argument_count > 1) return false;
+    bool handed_in = false;
     for (size_t i = 0; i < marking->roster.count; i++)
-        if (learner_work(&marking->roster.learners[i], exercise->id)) return true;
-    return false;
+        handed_in |= learner_work(&marking->roster.learners[i], exercise->id) != NULL;
+    if (handed_in && exercise->off_track) {
+        AUTO_FREE char *notice =
+            alloc_format("Work on %s is left out, because it is not on the track. `--track all` takes it in.",
+                         exercise->id);
+        console_complain(notice);
+    }
+    return handed_in && !exercise->off_track;
 }
 
 static bool choose_exercises(Marking *marking) {
