@@ -6,8 +6,6 @@
 #include "base/fields.h"
 #include "sim/lanes.h"
 
-enum { SECTOR_BYTES = 32 };
-
 // About what each costs one multiprocessor of a large card.
 static const double SECTOR_CYCLES = 2, PASS_CYCLES = 1, ATOMIC_CYCLES = 2, INSTRUCTION_CYCLES = 0.25;
 static const double POOR_TRAFFIC = 1.5, POOR_LANES = 20, FAIR_SHARE = 0.1, MOST_THREADS = 0.75;

@@ -4,6 +4,8 @@
 #include <jansson.h>
 #include <stdbool.h>
 
+enum { SECTOR_BYTES = 32 };
+
 typedef enum { WASTE_NONE, WASTE_SECTORS, WASTE_CONFLICTS, WASTE_IDLE_LANES, WASTE_ATOMICS } WasteKind;
 
 typedef struct {

@@ -9,7 +9,7 @@
 #include "ui/pictures/listing.h"
 #include "ui/pictures/warps.h"
 
-enum { LEAST_SOURCE_ROWS = 9, MOST_ROWS_OF_A_LINE = 4, SECTOR_BYTES = 32 };
+enum { LEAST_SOURCE_ROWS = 9, MOST_ROWS_OF_A_LINE = 4 };
 
 // The first four go in pairs, loads and then stores.
 typedef enum { COLUMN_SECTORS, COLUMN_CONFLICTS = 2, COLUMN_ATOMICS = 4, COLUMN_LANES, COLUMN_COUNT } Column;
@@ -169,7 +169,7 @@ static void add_remarks(Page *page, const Sheet *sheet, bool was_chosen) {
     if (trouble) listing_say(page, STYLE_BAD, "%s", trouble);
     if (!line || (!was_chosen && !sheet->worst.kind)) {
         if (!trouble)
-            listing_say(page, STYLE_GOOD, "No line wastes much of the memory's or the lanes' time.");
+            listing_say(page, STYLE_GOOD, "No line wastes much, next to all that this launch does.");
         return;
     }
     AUTO_FREE char *description = describe_waste(sheet, line, waste_of_line(line));

@@ -4,10 +4,11 @@
 
 #include <jansson.h>
 
+#include "judge/waste.h"
 #include "sim/lanes.h"
 #include "ui/page.h"
 
-enum { SECTOR_BYTES = 32, WORD_BYTES = 4, BANKS = 32 };
+enum { WORD_BYTES = 4, BANKS = 32 };
 
 typedef enum { REQUEST_LOAD, REQUEST_STORE, REQUEST_ATOMIC } RequestKind;
 
