@@ -1,5 +1,6 @@
 #include "judge/attempt.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/fields.h"
@@ -22,6 +23,8 @@ typedef struct {
     Backends backends;
     Compile compile;
     FirstLook first_look;
+    Task *starting; // finds the card if need be, and then starts the compile
+    Error start_error;
     Cases cases;
     Lane gpu, sim;
 } Attempt;
@@ -73,30 +76,65 @@ static void run_lane(void *pointer) {
     session_finish(&lane->session);
 }
 
-static void start_compiles(Attempt *attempt) {
-    const Submission *submission = attempt->submission;
+static bool find_card(const Submission *submission, Error *error) {
+    return !submission->unprobed || gpu_probe(submission->unprobed, error);
+}
+
+static void start_compile(void *pointer) {
+    Attempt *attempt = pointer;
     const Exercise *exercise = attempt->exercise;
-    BuildRequest request = submission_build_request(submission, &exercise->signature, exercise->architecture);
-    if (submission->listener.first_look && !build_is_cached(&request))
-        request.first_look = first_look_start(&attempt->first_look, submission, exercise, COMPILE_IF_FREE);
+    if (!find_card(attempt->submission, &attempt->start_error)) return;
+    BuildRequest request =
+        submission_build_request(attempt->submission, &exercise->signature, exercise->architecture);
+    request.first_look = attempt->first_look.compiles[0].task;
     compile_start(&attempt->compile, request);
 }
 
+static void await_compile(void *pointer) {
+    const Attempt *attempt = pointer;
+    if (task_await(attempt->starting, INFINITY) && attempt->compile.task)
+        task_await(attempt->compile.task, INFINITY);
+}
+
+// A file that was checked before needs no early word.
+static bool is_recalled(const Attempt *attempt) {
+    return attempt->first_look.is_recalled && task_await(attempt->starting, INFINITY) &&
+           attempt->compile.task && build_is_cached(&attempt->compile.request);
+}
+
 static void offer_first_look(Attempt *attempt) {
-    Report look;
-    task_race(attempt->compile.task);
-    bool objects = first_look_finish(&attempt->first_look, &look);
+    Report look = {0};
+    Task *compiling = task_start(await_compile, attempt);
+    task_race(compiling);
+    bool objects = !is_recalled(attempt) && first_look_finish(&attempt->first_look, &look);
     task_race(NULL);
     if (objects) attempt->submission->listener.first_look(&look);
     report_free(&look);
+    task_cancel(compiling);
+    task_join(compiling);
+}
+
+// Starting the driver can take longer than the whole first look, which needs no card.
+static bool look_and_start_compile(Attempt *attempt, Error *error) {
+    const Submission *submission = attempt->submission;
+    bool looks = submission->listener.first_look != NULL;
+    if (looks) first_look_start(&attempt->first_look, submission, attempt->exercise, COMPILE_IF_FREE);
+    attempt->starting = task_start(start_compile, attempt);
+    if (looks) offer_first_look(attempt);
+    task_join(attempt->starting);
+    if (attempt->compile.task) return true;
+    error_clear(error);
+    *error = attempt->start_error;
+    return false;
 }
 
 // Everything that does not need the object happens while nvcc makes it.
-static bool prepare(Attempt *attempt, Error *error) {
+static bool prepare(Attempt *attempt, Report *report, Error *error) {
     const Exercise *exercise = attempt->exercise;
     submission_announce(attempt->submission, "Compiling");
-    start_compiles(attempt);
-    offer_first_look(attempt);
+    if (!look_and_start_compile(attempt, error)) return false;
+    attempt->backends =
+        submission_choose_backends(attempt->submission, exercise->architecture, exercise->needs_gpu, report);
     attempt->gpu = (Lane){.backend = BACKEND_GPU, .built = &attempt->compile.request};
     attempt->sim = (Lane){.backend = BACKEND_SIM, .built = &attempt->compile.request};
     if (!cases_prepare(&attempt->cases, exercise, attempt->submission->seed, attempt->backends.gpu, error))
@@ -161,7 +199,7 @@ static void report_lanes(Attempt *attempt, Report *report) {
 }
 
 static bool judge(Attempt *attempt, Report *report, Error *error) {
-    if (!prepare(attempt, error)) return false;
+    if (!prepare(attempt, report, error)) return false;
     compile_report(&attempt->compile, report);
     if (report->status == STATUS_COMPILE_ERROR) return true;
     report->status = STATUS_NOT_VERIFIED;
@@ -184,11 +222,9 @@ bool attempt_check(const Submission *submission, const Exercise *exercise, Repor
     if (missing) {
         report->status = STATUS_NOT_VERIFIED;
         report_note(report, "%s", missing);
-        return true;
+        return find_card(submission, error);
     }
     Attempt attempt = {.submission = submission, .exercise = exercise};
-    attempt.backends =
-        submission_choose_backends(submission, exercise->architecture, exercise->needs_gpu, report);
     bool ok = judge(&attempt, report, error);
     lane_free(&attempt.gpu);
     lane_free(&attempt.sim);

@@ -29,17 +29,17 @@ static BuildRequest request_for(const Submission *submission, const Exercise *ex
     return request;
 }
 
-static void start_build(FirstLook *look, size_t index) {
-    BuildRequest request = request_for(look->submission, look->exercise, look->looks.kinds[index]);
-    request.urgency = look->urgency;
-    compile_start(&look->compiles[index], request);
-}
-
-const Task *first_look_start(FirstLook *look, const Submission *submission, const Exercise *exercise,
-                             CompileUrgency urgency) {
-    *look = (FirstLook){submission, exercise, first_look_choose(submission, exercise), .urgency = urgency};
-    start_build(look, 0);
-    return look->compiles[0].task;
+void first_look_start(FirstLook *look, const Submission *submission, const Exercise *exercise,
+                      CompileUrgency urgency) {
+    *look = (FirstLook){{.toolkit = submission->lab->toolkit},
+                        *submission,
+                        exercise,
+                        .looks = first_look_choose(submission, exercise)};
+    look->submission.lab = &look->lab;
+    look->submission.urgency = urgency;
+    BuildRequest request = request_for(&look->submission, exercise, look->looks.kinds[0]);
+    look->is_recalled = build_is_cached(&request);
+    compile_start(&look->compiles[0], request);
 }
 
 static bool run_cases(const Submission *submission, const Compile *compile, Trial *trial, Report *report,
@@ -85,7 +85,7 @@ static bool is_certain(const Report *report, BuildKind kind) {
 
 // Whatever goes wrong here, the real build is the one to say so.
 static bool take_look(const FirstLook *look, const Compile *compile, Report *report) {
-    const Submission *submission = look->submission;
+    const Submission *submission = &look->submission;
     BuildKind kind = compile->request.kind;
     Error unheard = {0};
     Cases cases = {0};
@@ -105,7 +105,9 @@ static bool take_look(const FirstLook *look, const Compile *compile, Report *rep
 bool first_look_finish(FirstLook *look, Report *report) {
     *report = (Report){0};
     for (size_t i = 0; i < look->looks.count && task_poll(NULL, 0, 0) != POLL_CANCELLED; i++) {
-        if (i) start_build(look, i);
+        if (i)
+            compile_start(&look->compiles[i],
+                          request_for(&look->submission, look->exercise, look->looks.kinds[i]));
         if (take_look(look, &look->compiles[i], report)) return true;
         report_free(report);
     }

@@ -16,20 +16,21 @@ typedef struct {
     size_t count;
 } Looks;
 
-// Starts as {0}.
+// Starts as {0}, and must not move.
 typedef struct {
-    const Submission *submission;
+    Lab lab; // a view of the toolkit with no card, which another thread may still be looking for
+    Submission submission;
     const Exercise *exercise;
     Looks looks;
     Compile compiles[FIRST_LOOK_MOST_BUILDS];
-    CompileUrgency urgency;
+    bool is_recalled; // the first build was in the cache
 } FirstLook;
 
 Looks first_look_choose(const Submission *submission, const Exercise *exercise);
 
-// Starts the first build, and returns its task, which lasts until first_look_free.
-const Task *first_look_start(FirstLook *look, const Submission *submission, const Exercise *exercise,
-                             CompileUrgency urgency);
+// Starts the first build, whose task lasts until first_look_free.
+void first_look_start(FirstLook *look, const Submission *submission, const Exercise *exercise,
+                      CompileUrgency urgency);
 // True if it objects. It prepares cases of its own, so none may exist. Free the report either way.
 bool first_look_finish(FirstLook *look, Report *report);
 void first_look_free(FirstLook *look); // cancels what is still running

@@ -8,9 +8,10 @@
 
 static bool build_headers(Submission submission, const Exercise *exercise, Error *error) {
     Looks looks = first_look_choose(&submission, exercise);
+    const Lab without_card = {.toolkit = submission.lab->toolkit};
     bool ok = true;
     for (size_t i = 0; ok && i < looks.count; i++) {
-        BuildRequest look = lab_build_request(submission.lab, exercise->architecture);
+        BuildRequest look = lab_build_request(&without_card, exercise->architecture);
         look.kind = looks.kinds[i];
         look.source = submission.source;
         look.urgency = submission.urgency;

@@ -22,6 +22,7 @@ typedef struct {
     Listener listener;
     bool is_library; // a baseline that is never simulated, and chooses its tuning by PTX target
     CompileUrgency urgency;
+    Gpu *unprobed;     // the lab's, if it was opened for the simulator and attempt_check is to find the card
     bool stands_alone; // no header lies beside it, and no file that it names is opened
 } Submission;
 
