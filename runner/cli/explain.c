@@ -117,7 +117,8 @@ static bool play(const Gallery *gallery, const Picture *picture, const json_t *e
         if (picture->move(evidence, &focus, MOVE_TICK) != REACTION_REDRAW || focus.step <= shown ||
             task_poll(NULL, 0, clock_seconds() + FRAME_SECONDS) != POLL_DEADLINE)
             return true;
-        printf("\033[%zuA\033[J", lines);
+        // Line by line, since tmux keeps a copy of a screen that is cleared at once.
+        while (lines--) fputs("\033[A\033[2K", stdout);
     }
 }
 
