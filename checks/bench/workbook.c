@@ -14,7 +14,7 @@
 #include "base/process.h"
 #include "base/task.h"
 
-enum { REPEATS = 21, IDLE_SECONDS = 10, PATIENCE_SECONDS = 600 };
+enum { REPEATS = 21, IDLE_SECONDS = 10, PATIENCE_SECONDS = 120 };
 static const double QUIET_SECONDS = 0.06; // without output for this long, a frame is complete
 
 typedef struct {
@@ -140,8 +140,9 @@ static void time_keys(const char *workspace) {
     await_text(&sitting, ".f32");
     time_key(&sitting, "key: a page down in the PTX", " ", "b");
     type(&sitting, "5");
+    await_text(&sitting, "block");
     await_quiet(&sitting, 2);
-    time_key(&sitting, "key: a warp's next step", ".", "");
+    time_key(&sitting, "key: a warp's next step", ".", ",");
     type(&sitting, "/convert\n");
     time_key(&sitting, "key: skip to another exercise", "s", "");
     measure_idling(&sitting);
@@ -155,6 +156,7 @@ int main(void) {
     setenv("CUDALAB_WORKSPACE", workspace, true);
     setenv("TERM", "xterm-256color", true);
     setenv("LC_ALL", "C.UTF-8", true);
+    setvbuf(stdout, NULL, _IOLBF, 0);
     printf("The workbook: medians of %d\n", REPEATS);
     time_opening();
     time_keys(workspace);

@@ -187,7 +187,8 @@ static void write_edited(const char *name, const char *old, const char *replacem
 }
 
 static void copy_course(void) {
-    static const char *const FILES[] = {"lessons/course.lua", "lessons/twice.lua", "solutions/twice.cu"};
+    static const char *const FILES[] = {"lessons/course.lua", "lessons/twice.lua", "lessons/twice.md",
+                                        "kernels/twice.cu", "solutions/twice.cu"};
     root = file_make_scratch_folder(&error);
     for (size_t i = 0; i < COUNT_OF(FILES); i++) write_edited(FILES[i], "", "");
 }
