@@ -7,10 +7,20 @@
 #include "judge/attempt_log.h"
 #include "judge/timing.h"
 
+// A card in this machine is left for the attempt to find, beside its first look.
+static bool open_lab(Check *check) {
+    Context *context = check->context;
+    if (context->lab_is_open || context->options.backend == BACKEND_SIM || worker_is_launched(false))
+        return context_open_lab(context);
+    lab_free(&context->lab);
+    check->submission.unprobed = &context->lab.gpu;
+    return context->lab_is_open = lab_open(&context->lab, BACKEND_SIM, &context->error);
+}
+
 static bool reach_verdict(Check *check) {
     Context *context = check->context;
     if (!attempt_is_blank(&check->submission, check->exercise, &check->report) &&
-        !(context_open_lab(context) &&
+        !(open_lab(check) &&
           attempt_check(&check->submission, check->exercise, &check->report, &context->error)))
         return false;
     if (task_caught_signal()) return error_interrupted(&context->error);
