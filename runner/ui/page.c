@@ -6,10 +6,17 @@
 
 #include "base/utf8.h"
 
-enum { TAB_STOP = 4 };
+enum { TAB_STOP = 4, CELLS_A_BLOCK = 128 };
+
+// Drawing a long picture is mostly this, so it grows in blocks, and not as ARRAY_PUSH does.
+static void push_cell(Line *line, Cell cell) {
+    if (line->count % CELLS_A_BLOCK == 0)
+        line->cells = alloc_resize(line->cells, line->count + CELLS_A_BLOCK, sizeof cell);
+    line->cells[line->count++] = cell;
+}
 
 static void add_cell(Line *line, Style style, uint32_t code) {
-    *ARRAY_PUSH(line->cells, line->count) = (Cell){code, style, 0, 0};
+    push_cell(line, (Cell){code, style, 0, 0});
 }
 
 // The C1 controls, and the marks that reorder text.
@@ -20,7 +27,7 @@ static bool acts_on_the_screen(uint32_t code) {
 
 void line_add(Line *line, Style style, const char *text) {
     while (*text) {
-        uint32_t code = utf8_next(&text);
+        uint32_t code = (unsigned char)*text < 0x80 ? (uint32_t)*text++ : utf8_next(&text);
         if (code == '\t') {
             do add_cell(line, style, ' ');
             while (line->count % TAB_STOP);
@@ -48,15 +55,15 @@ void line_repeat(Line *line, Style style, const char *text, int times) {
 }
 
 void line_paint(Line *line, uint32_t code, uint8_t ink, uint8_t paper) {
-    *ARRAY_PUSH(line->cells, line->count) = (Cell){code, STYLE_PAINT, ink, paper};
+    push_cell(line, (Cell){code, STYLE_PAINT, ink, paper});
 }
 
 void line_pad(Line *line, int width) {
-    line_repeat(line, STYLE_PLAIN, " ", width - line_width(line));
+    for (int column = line_width(line); column < width; column++) add_cell(line, STYLE_PLAIN, ' ');
 }
 
 void line_join(Line *line, const Line *more) {
-    for (size_t i = 0; i < more->count; i++) *ARRAY_PUSH(line->cells, line->count) = more->cells[i];
+    for (size_t i = 0; i < more->count; i++) push_cell(line, more->cells[i]);
 }
 
 static int cell_width(Cell cell) {
