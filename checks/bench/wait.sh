@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The wait after a save, against `nvcc file.cu && ./a.out` on the same code with a minimal main.
-#   [ROUNDS=3] [EXERCISES='total dot'] checks/bench/wait.sh BUILD_FOLDER
+#   [ROUNDS=3] [EXERCISES='total median'] checks/bench/wait.sh BUILD_FOLDER
 # With a GPU, run it again with CUDA_VISIBLE_DEVICES set to nothing. It fails if a ratio misses its target.
 set -euo pipefail
 cudalab=$(realpath "$1/cudalab")
@@ -25,10 +25,11 @@ describe() {
         wrong='s/(n - 1) \/ 2/n \/ 2/' error='s/prices.size()/prices.size/' ;;
     vector-add)
         main="$buffer solve(p, p, p + 1000, 1000);" wrong='s/a\[i\] + b/a[i] - b/' error='s/= 256;/= 256/' ;;
-    dot) main="$buffer solve(p, p, p + 1000, 1000);" wrong='s/half > 0/half > 1/' error='s/threadIdx/threadId/' ;;
     gemm-tiled)
         main="$buffer solve(p, p, p + 4096, 64, 64, 64);"
         wrong='s/b_tile\[p\]\[x\]/b_tile[x][p]/' error='s/gemm<<<grid, /gemm(grid, /' ;;
+    row-normalise)
+        main="$buffer solve(p, p + 4096, 64, 64);" wrong='s/rsqrtf/sqrtf/' error='s/meta_group_rank/group_rank/' ;;
     *) echo "wait.sh has no edits for $1" >&2 && exit 2 ;;
     esac
 }
@@ -88,7 +89,7 @@ row() {
 
 missed=0
 printf '%-11s %-20s %9s %9s %6s %7s %11s %6s\n' exercise 'from save to' cudalab 'by hand' ratio target 'nvcc fails' ratio
-for id in ${EXERCISES:-convert total median vector-add dot gemm-tiled}; do
+for id in ${EXERCISES:-convert total median vector-add gemm-tiled row-normalise}; do
     describe "$id"
     # The save before, which leaves the headers in the cache as the workbook does while the lesson is read.
     save "$id" ''

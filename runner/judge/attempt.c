@@ -86,7 +86,7 @@ static void start_compile(void *pointer) {
     if (!find_card(attempt->submission, &attempt->start_error)) return;
     BuildRequest request =
         submission_build_request(attempt->submission, &exercise->signature, exercise->architecture);
-    request.first_look = attempt->first_look.compiles[0].task;
+    request.look_is_building = &attempt->first_look.is_building;
     compile_start(&attempt->compile, request);
 }
 
@@ -108,6 +108,7 @@ static void offer_first_look(Attempt *attempt) {
     task_race(compiling);
     bool objects = !is_recalled(attempt) && first_look_finish(&attempt->first_look, &look);
     task_race(NULL);
+    attempt->first_look.is_building = false;
     if (objects) attempt->submission->listener.first_look(&look);
     report_free(&look);
     task_cancel(compiling);

@@ -38,6 +38,7 @@ void first_look_start(FirstLook *look, const Submission *submission, const Exerc
     look->submission.lab = &look->lab;
     look->submission.urgency = urgency;
     BuildRequest request = request_for(&look->submission, exercise, look->looks.kinds[0]);
+    look->is_building = true;
     look->is_recalled = build_is_cached(&request);
     compile_start(&look->compiles[0], request);
 }
@@ -84,7 +85,8 @@ static bool is_certain(const Report *report, BuildKind kind) {
 }
 
 // Whatever goes wrong here, the real build is the one to say so.
-static bool take_look(const FirstLook *look, const Compile *compile, Report *report) {
+static bool take_look(FirstLook *look, size_t index, Report *report) {
+    const Compile *compile = &look->compiles[index];
     const Submission *submission = &look->submission;
     BuildKind kind = compile->request.kind;
     Error unheard = {0};
@@ -92,6 +94,7 @@ static bool take_look(const FirstLook *look, const Compile *compile, Report *rep
     bool runs = kind != BUILD_LEAN_CHECK;
     bool ok = (!runs || cases_prepare(&cases, look->exercise, submission->seed, false, &unheard)) &&
               task_await(compile->task, INFINITY) && compile->ran;
+    look->is_building = index + 1 < look->looks.count;
     begin_report(submission, look->exercise, report);
     if (ok) compile_report(compile, report);
     if (ok && !report->compiled) strings_add(&report->backends, "nvcc");
@@ -108,7 +111,7 @@ bool first_look_finish(FirstLook *look, Report *report) {
         if (i)
             compile_start(&look->compiles[i],
                           request_for(&look->submission, look->exercise, look->looks.kinds[i]));
-        if (take_look(look, &look->compiles[i], report)) return true;
+        if (take_look(look, i, report)) return true;
         report_free(report);
     }
     return false;
@@ -116,7 +119,7 @@ bool first_look_finish(FirstLook *look, Report *report) {
 
 void first_look_free(FirstLook *look) {
     for (size_t i = 0; i < look->looks.count; i++) compile_free(&look->compiles[i]);
-    *look = (FirstLook){0};
+    look->looks.count = 0;
 }
 
 bool first_look_objects(const Submission *submission, const Exercise *exercise, Report *report) {

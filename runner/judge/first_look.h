@@ -24,11 +24,12 @@ typedef struct {
     Looks looks;
     Compile compiles[FIRST_LOOK_MOST_BUILDS];
     bool is_recalled; // the first build was in the cache
+    _Atomic bool is_building;
 } FirstLook;
 
 Looks first_look_choose(const Submission *submission, const Exercise *exercise);
 
-// Starts the first build, whose task lasts until first_look_free.
+// Starts the first build.
 void first_look_start(FirstLook *look, const Submission *submission, const Exercise *exercise,
                       CompileUrgency urgency);
 // True if it objects. It prepares cases of its own, so none may exist. Free the report either way.

@@ -9,11 +9,12 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/task.h"
 #include "toolchain/cache.h"
 #include "toolchain/lean.h"
 #include "toolchain/plan.h"
 
-static const double BUILD_SECONDS = 600, LONGEST_YIELD_SECONDS = 3;
+static const double BUILD_SECONDS = 600, YIELD_POLL_SECONDS = 0.01;
 enum { OBJECT_LIMIT = 1 << 30, CORES_FOR_ALL_AT_ONCE = 4 };
 
 // A compile under way.
@@ -24,6 +25,7 @@ typedef struct {
     Build headers;
     char *scratch;
     Phases phases;
+    _Atomic bool host_is_done;
 } Job;
 
 char *build_safe_name(const char *path) {
@@ -110,12 +112,17 @@ static bool cores_are_few(void) {
     return sched_getaffinity(0, sizeof cores, &cores) == 0 && CPU_COUNT(&cores) < CORES_FOR_ALL_AT_ONCE;
 }
 
-// The device's side is the shorter, so it can afford to start late.
-static bool run_side(const void *context, Side side, Transcript *transcript, Error *error) {
-    const Job *job = context;
-    if (side == SIDE_DEVICE && job->request->first_look && cores_are_few())
-        task_await(job->request->first_look, clock_seconds() + LONGEST_YIELD_SECONDS);
-    return phases_run_from(&job->phases, &job->phases.sides[side], 0, transcript, error);
+// With few cores, the device's side lets a first look go ahead of it, until the host's side frees a core.
+static bool run_side(void *context, Side side, Transcript *transcript, Error *error) {
+    Job *job = context;
+    const _Atomic bool *looking =
+        side == SIDE_DEVICE && cores_are_few() ? job->request->look_is_building : NULL;
+    while (looking && *looking && !job->host_is_done)
+        if (task_poll(NULL, 0, clock_seconds() + YIELD_POLL_SECONDS) == POLL_CANCELLED)
+            return error_interrupted(error);
+    bool ok = phases_run_from(&job->phases, &job->phases.sides[side], 0, transcript, error);
+    if (side == SIDE_HOST) job->host_is_done = true;
+    return ok;
 }
 
 // A script may give its nvcc surroundings that the list of phases does not show, such as a container.

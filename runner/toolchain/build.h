@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/signature.h"
-#include "base/task.h"
 #include "toolchain/compile_turn.h"
 #include "toolchain/toolkit.h"
 
@@ -36,8 +35,8 @@ typedef struct {
     bool for_debugger;          // unoptimised, with variables visible
     // These say when it runs, and do not change what it makes.
     CompileUrgency urgency;
-    _Atomic size_t *place;  // in the machine's queue of compiles; may be NULL
-    const Task *first_look; // where cores are few, half of nvcc lets this finish first; may be NULL
+    _Atomic size_t *place;                // in the machine's queue of compiles; may be NULL
+    const _Atomic bool *look_is_building; // where cores are few, half of nvcc waits while it is; may be NULL
 } BuildRequest;
 
 typedef struct {

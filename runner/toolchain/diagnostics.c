@@ -140,7 +140,9 @@ static void read_headline(Reader *reader, size_t at, char *const *groups) {
     if (in_glue && (!diagnostic.is_error || has_error(&reader->found))) return;
     if (!is_own && !diagnostic.is_error) return;
     diagnostic.blames_headers =
-        !is_own && !in_glue && !pattern_match(groups[4], "__(host|device|global)__", NULL);
+        !is_own && !in_glue &&
+        !pattern_match(groups[4], "__(host|device|global)__|^function \"lambda.* cannot be called with",
+                       NULL);
     diagnostic.line = is_own    ? (int)strtol(groups[2], NULL, 10)
                       : in_glue ? 0
                                 : line_that_led_here(reader, at);

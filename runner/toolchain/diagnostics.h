@@ -5,7 +5,8 @@
 
 typedef struct {
     bool is_error;
-    bool blames_headers; // it arose inside a header, and is not about what may run on the host or the device
+    bool blames_headers; // it arose in a header, and is about neither execution spaces nor a lambda's
+                         // parameters
     int line, column;    // in the learner's file, from 1; 0 if unknown
     char *message, *advice;
 } Diagnostic;

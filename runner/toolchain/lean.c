@@ -1,6 +1,7 @@
 #include "toolchain/lean.h"
 
 #include <stdlib.h>
+#include <sys/wait.h>
 
 #include "base/file.h"
 #include "base/pattern.h"
@@ -42,11 +43,9 @@ char *lean_take_includes(const char *source, Text *includes) {
 // Runs a side's preprocessor, as `command` has altered it, and appends what it made.
 static bool preprocess(const Phases *phases, const char *command, char **path, Text *made,
                        Transcript *transcript, Error *error) {
-    AUTO_STRINGS Strings output = {0};
-    if (!pattern_match(command, " -o \"[^\"]*/([^\"/]+)\"", &output))
-        return error_set(error, "nvcc's preprocessor has no output");
     free(*path);
-    *path = path_join(phases->folder, output.items[1]);
+    *path = phases_file(phases, command, "-o");
+    if (!*path) return error_set(error, "nvcc's preprocessor has no output");
     return phases_run(phases, command, transcript, error) &&
            (transcript->status || file_read(*path, HEADERS_LIMIT, made, error));
 }
@@ -56,7 +55,7 @@ typedef struct {
     Text *sides;
 } Storing;
 
-static bool store_side(const void *context, Side side, Transcript *transcript, Error *error) {
+static bool store_side(void *context, Side side, Transcript *transcript, Error *error) {
     const Storing *storing = context;
     AUTO_FREE char *path = NULL;
     for (Part part = 0; part < PART_COUNT; part++) {
@@ -132,15 +131,34 @@ static bool prepare_unit(const Compiling *compiling, Side side, Transcript *tran
 // in a template are looked up, so it is only for a source that has none of its own.
 static char *front_end_command(const Compiling *compiling, Side side) {
     const char *listed = compiling->phases->sides[side].items[1];
+    if (!compiling->build->output && side == SIDE_DEVICE) return alloc_format("%s -O0", listed);
     if (compiling->build->output || strstr(compiling->build->source, "template")) return alloc_string(listed);
     return pattern_replace(listed, " --parse_templates", " --no_parse_templates");
 }
 
-static bool compile_side(const void *context, Side side, Transcript *transcript, Error *error) {
+// Both front ends let a kernel take a lambda that is not marked for the device. All that shows of it is a
+// typedef with no type in the generated code, on which the host's compiler fails at the very end.
+static bool check_stub(const Phases *phases, const char *front_end, Transcript *transcript, Error *error) {
+    AUTO_FREE char *path = phases_file(phases, front_end, "--stub_file_name");
+    AUTO_TEXT Text stub = {0};
+    if (!path || !file_read(path, HEADERS_LIMIT, &stub, error)) return !path;
+    for (const char *at = text_view(&stub); !transcript->status && (at = strstr(at, "\ntypedef  _Z")); at++) {
+        AUTO_FREE char *line = alloc_substring(at + 1, strcspn(at + 1, "\n"));
+        if (!pattern_match(line, "^typedef  _Z[[:alnum:]_]*EUl[[:alnum:]_]*;$", NULL)) continue;
+        text_add(&transcript->log,
+                 "stub.c(1): error: a __global__ function takes the closure type for a lambda of the host\n");
+        transcript->status = W_EXITCODE(1, 0);
+    }
+    return true;
+}
+
+static bool compile_side(void *context, Side side, Transcript *transcript, Error *error) {
     const Compiling *compiling = context;
     AUTO_FREE char *front_end = front_end_command(compiling, side);
     return prepare_unit(compiling, side, transcript, error) &&
-           phases_run(compiling->phases, front_end, transcript, error);
+           phases_run(compiling->phases, front_end, transcript, error) &&
+           (side == SIDE_HOST || transcript->status ||
+            check_stub(compiling->phases, front_end, transcript, error));
 }
 
 // The generated code would include all of the maths headers again. Reading the symbols of the C++ library

@@ -39,6 +39,12 @@ bool phases_run_from(const Phases *phases, const Strings *commands, size_t first
     return true;
 }
 
+char *phases_file(const Phases *phases, const char *command, const char *option) {
+    AUTO_FREE char *pattern = alloc_format(" %s \"[^\"]*/([^\"/]+)\"", option);
+    AUTO_STRINGS Strings file = {0};
+    return pattern_match(command, pattern, &file) ? path_join(phases->folder, file.items[1]) : NULL;
+}
+
 // A setting may be listed twice, and the later one counts.
 static void set_variable(Strings *environment, const char *setting) {
     for (size_t i = 0; i < environment->count; i++) {
@@ -78,15 +84,13 @@ static bool has_known_shape(const Phases *phases) {
 // Both front ends put the same tag in the names of anonymous namespaces. nvcc has the first make it up and
 // the second read it; given one, neither waits for the other.
 static bool give_module_id(Phases *phases, Error *error) {
-    AUTO_STRINGS Strings file = {0};
     for (Side side = 0; side < SIDE_COUNT; side++) {
         AUTO_FREE char *listed = phases->sides[side].items[1];
         phases->sides[side].items[1] = pattern_replace(listed, " --gen_module_id_file", "");
     }
-    phases->are_known =
-        pattern_match(phases->sides[SIDE_HOST].items[1], "--module_id_file_name \"[^\"]*/([^\"/]+)\"", &file);
-    if (!phases->are_known) return true;
-    AUTO_FREE char *path = path_join(phases->folder, file.items[1]);
+    AUTO_FREE char *path = phases_file(phases, phases->sides[SIDE_HOST].items[1], "--module_id_file_name");
+    phases->are_known = path != NULL;
+    if (!path) return true;
     AUTO_FREE char *id = alloc_format("_%08x_7_cudalab_00000000", (unsigned)XXH3_64bits(path, strlen(path)));
     return file_write(path, id, strlen(id), error);
 }
@@ -122,7 +126,7 @@ void phases_free(Phases *phases) {
 
 typedef struct {
     SideWork work;
-    const void *context;
+    void *context;
     Transcript transcript;
     Error error;
     bool ok;
@@ -133,7 +137,7 @@ static void work_on_device_side(void *pointer) {
     side->ok = side->work(side->context, SIDE_DEVICE, &side->transcript, &side->error);
 }
 
-bool phases_run_sides(SideWork work, const void *context, Transcript *transcript, Error *error) {
+bool phases_run_sides(SideWork work, void *context, Transcript *transcript, Error *error) {
     DeviceSide device = {work, context, .ok = false};
     Task *task = task_start(work_on_device_side, &device);
     bool ok = work(context, SIDE_HOST, transcript, error);

@@ -25,6 +25,8 @@ typedef struct {
 
 bool phases_find(Phases *phases, const Strings *nvcc, Transcript *transcript, Error *error);
 void phases_free(Phases *phases);
+// The temporary file that a command names after an option, or NULL. The caller frees it.
+char *phases_file(const Phases *phases, const char *command, const char *option);
 
 // These do nothing once the transcript has a failure. False means that the machine failed.
 bool phases_run_program(const Phases *phases, char *const *argv, Transcript *transcript, Error *error);
@@ -32,6 +34,6 @@ bool phases_run(const Phases *phases, const char *command, Transcript *transcrip
 bool phases_run_from(const Phases *phases, const Strings *commands, size_t first, Transcript *transcript,
                      Error *error);
 
-typedef bool (*SideWork)(const void *context, Side side, Transcript *transcript, Error *error);
+typedef bool (*SideWork)(void *context, Side side, Transcript *transcript, Error *error);
 // Does the device's work on another thread. The transcript is as if the host's had come first.
-bool phases_run_sides(SideWork work, const void *context, Transcript *transcript, Error *error);
+bool phases_run_sides(SideWork work, void *context, Transcript *transcript, Error *error);
