@@ -147,3 +147,11 @@ test_a_disk_that_takes_no_more_loses_nothing() {
     same "$(cat cudalab-work/total.cu)" mine
     same "$(find cudalab-work -name '*.new')" ''
 }
+
+test_forgetting_the_course_is_pointed_out() {
+    own_course
+    expect 0 cudalab next twice --course course
+    says 'the same --course'
+    expect 0 cudalab hint
+    says 'You last opened fixture/twice, of another course'
+}

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/task.h"
+#include "base/utf8.h"
 
 enum { TEXT_FILE_LIMIT = 1 << 20 };
 static const double LOCK_RETRY_SECONDS = 0.01;
@@ -55,7 +56,7 @@ char *file_read_text(const char *path, Error *error) {
         error_set(error, "%s is not UTF-8 text (is it UTF-16, or a binary file?). Save it as UTF-8.", path);
         return NULL;
     }
-    if (string_starts_with(from, "\xEF\xBB\xBF")) from += 3;
+    from = utf8_skip_mark(from);
     char *clean = alloc_zeroed(raw.length + 1, 1), *to = clean;
     for (; *from; from++)
         if (from[0] != '\r' || from[1] != '\n') *to++ = *from == '\r' ? '\n' : *from;

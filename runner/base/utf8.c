@@ -19,6 +19,10 @@ uint32_t utf8_next(const char **cursor) {
     return code;
 }
 
+const char *utf8_skip_mark(const char *text) {
+    return string_starts_with(text, "\xEF\xBB\xBF") ? text + 3 : text;
+}
+
 json_t *utf8_json(const char *string) {
     if (!string) return json_null();
     AUTO_TEXT Text valid = {0};

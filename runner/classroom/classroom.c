@@ -49,8 +49,7 @@ bool classroom_name_is_sound(const char *name) {
 json_t *classroom_read_json(const char *path, Error *error) {
     AUTO_TEXT Text text = {0};
     if (!file_read(path, JSON_LIMIT, &text, error)) return NULL;
-    size_t mark = string_starts_with(text_view(&text), "\xEF\xBB\xBF") ? 3 : 0;
-    json_auto_t *value = json_loads(text_view(&text) + mark, 0, NULL);
+    json_auto_t *value = json_loads(utf8_skip_mark(text_view(&text)), 0, NULL);
     json_int_t version = field_integer(value, "version");
     if (version == CLASSROOM_FORMAT) return json_incref(value);
     if (version > CLASSROOM_FORMAT)

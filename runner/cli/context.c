@@ -100,6 +100,10 @@ static Exercise *exercise_in_hand(Context *context) {
     const char *key = progress_setting(&context->workspace, "current");
     for (size_t i = 0; key && i < context->course->count; i++)
         if (strcmp(context->course->exercises[i].key, key) == 0) return &context->course->exercises[i];
+    if (key && strchr(key, '/'))
+        strings_adopt(
+            &context->workspace.notices,
+            alloc_format("You last opened %s, of another course. To go on with it, add --course DIR.", key));
     Exercise *first = context_first_open(context);
     if (!first) error_usage(&context->error, "no exercise is open. Name one; `cudalab list` shows them all.");
     return first;

@@ -25,6 +25,9 @@ static Exit open_exercise(Context *context, Exercise *exercise) {
     markdown_draw(&page, 0, text);
     page_say(&page, 0, STYLE_STRONG,
              "Edit this file, then run `cudalab check`. If you are stuck, try `cudalab hint`.");
+    if (context->options.given[OPTION_COURSE])
+        page_say(&page, 0, STYLE_PLAIN,
+                 "Give each command the same --course, or put its folder in $CUDALAB_COURSE.");
     page_path(&page, "", path);
     console_print(stdout, &page);
     return EXIT_PASSED;

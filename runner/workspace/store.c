@@ -7,6 +7,7 @@
 
 #include "base/fields.h"
 #include "base/file.h"
+#include "base/utf8.h"
 
 enum { FORMAT_VERSION = 1, FILE_LIMIT = 64 << 20 };
 
@@ -40,8 +41,7 @@ static bool load(Workspace *workspace, bool *damaged, Error *error) {
     AUTO_TEXT Text text = {0};
     bool exists = file_exists(path);
     if (exists && !file_read(path, FILE_LIMIT, &text, error)) return false;
-    size_t mark = string_starts_with(text_view(&text), "\xEF\xBB\xBF") ? 3 : 0;
-    json_auto_t *found = json_loadb(text_view(&text) + mark, text.length - mark, 0, NULL);
+    json_auto_t *found = json_loads(utf8_skip_mark(text_view(&text)), 0, NULL);
     if (field_integer(found, "version") > FORMAT_VERSION)
         return error_set(
             error,
