@@ -56,7 +56,8 @@ static struct {
     size_t count;
 } activity = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-#define CUPTI(name, parameters) ((int(*) parameters)dlsym(activity.library, "cupti" name))
+// A function of CUPTI's, by its name and the types of its parameters.
+#define CUPTI(name, ...) ((int (*)(__VA_ARGS__))dlsym(activity.library, "cupti" name))
 
 static const char *copy_kind(uint8_t direction) {
     return direction == HOST_TO_DEVICE || direction == HOST_TO_ARRAY   ? "upload"
@@ -66,7 +67,7 @@ static const char *copy_kind(uint8_t direction) {
 
 static const char *call_name(const Record *record) {
     const char *name = NULL;
-    CUPTI("GetCallbackName", (int, uint32_t, const char **))
+    CUPTI("GetCallbackName", int, uint32_t, const char **)
     (record->kind == RECORD_DRIVER ? DOMAIN_DRIVER : DOMAIN_RUNTIME, record->call.id, &name);
     return name;
 }
@@ -98,8 +99,7 @@ static void provide_buffer(uint8_t **buffer, size_t *size, size_t *most_records)
 
 static void read_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t filled) {
     (void)context, (void)stream, (void)size;
-    int (*next)(uint8_t *, size_t, Record **) =
-        CUPTI("ActivityGetNextRecord", (uint8_t *, size_t, Record **));
+    int (*next)(uint8_t *, size_t, Record **) = CUPTI("ActivityGetNextRecord", uint8_t *, size_t, Record **);
     pthread_mutex_lock(&activity.lock);
     for (Record *record = NULL; activity.count < MOST_SPANS && next(buffer, filled, &record) == 0;) {
         Span span = span_of(record);
@@ -113,11 +113,10 @@ static void read_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t 
 static const char *open_cupti(const char *path) {
     static const int WANTED[] = {RECORD_KERNEL, RECORD_COPY, RECORD_SET, RECORD_RUNTIME, RECORD_DRIVER};
     if (!(activity.library = dlopen(path, RTLD_NOW))) return dlerror();
-    int status = CUPTI("ActivityRegisterCallbacks", (void *, void *))(provide_buffer, read_buffer);
-    for (size_t i = 0; !status && i < COUNT_OF(WANTED); i++)
-        status = CUPTI("ActivityEnable", (int))(WANTED[i]);
+    int status = CUPTI("ActivityRegisterCallbacks", void *, void *)(provide_buffer, read_buffer);
+    for (size_t i = 0; !status && i < COUNT_OF(WANTED); i++) status = CUPTI("ActivityEnable", int)(WANTED[i]);
     const char *problem = "it gave no reason";
-    if (status) CUPTI("GetResultString", (int, const char **))(status, &problem);
+    if (status) CUPTI("GetResultString", int, const char **)(status, &problem);
     return status ? problem : NULL;
 }
 
@@ -129,7 +128,7 @@ void activity_begin(const char *cupti_path) {
 
 void activity_mark(void) {
     if (activity.recording && !activity.problem && activity.mark_count < COUNT_OF(activity.marks))
-        CUPTI("GetTimestamp", (uint64_t *))(&activity.marks[activity.mark_count++]);
+        CUPTI("GetTimestamp", uint64_t *)(&activity.marks[activity.mark_count++]);
 }
 
 static double since_start(uint64_t nanoseconds) {
@@ -165,7 +164,7 @@ json_t *activity_end(void) {
     if (!activity.recording) return NULL;
     activity.recording = false;
     if (activity.problem) return json_pack("{so}", "problem", utf8_json(activity.problem));
-    CUPTI("ActivityFlushAll", (uint32_t))(FLUSH_FORCED);
+    CUPTI("ActivityFlushAll", uint32_t)(FLUSH_FORCED);
     pthread_mutex_lock(&activity.lock);
     json_t *seen = json_pack("{sfsbso}", "returned", since_start(activity.marks[1]), "truncated",
                              activity.count == MOST_SPANS, "spans", list_spans());
