@@ -119,7 +119,7 @@ test_a_gpus_timeline_and_its_kept_timing() {
     solve_twice
     local include runtime=(fake/libcudart.so.*)
     include=$(dirname "$(real_nvcc)")/../include
-    [ -f "$include/cupti_activity.h" ] || { echo "skipped: this toolkit has no CUPTI headers"; return; }
+    [ -f "$include/cupti_activity.h" ] || skip "this toolkit has no CUPTI headers"
     c++ -shared -fPIC -w -I"$include" "$ROOT/checks/fixtures/fake_cupti.cpp" -o "${runtime/cudart/cupti}"
     COLUMNS=41 LC_ALL=C view_twice 0 timeline
     has_line 'CPU       ---[cudaDeviceSynchronize....]'

@@ -134,6 +134,12 @@ static void draw_points(Chart *chart) {
     for (size_t i = 0; i < chart->race->count; i++)
         if (is_contestant(&chart->race->timings[i])) field[count++] = chart->race->timings[i];
     qsort(field, count, sizeof *field, by_speed);
+    for (int i = count - 1; i > 0; i--) { // a shared point is drawn as yours, so yours is the label beside it
+        Timing moved = field[i];
+        if (moved.role == TIMING_YOURS &&
+            row_of(chart, rate_of(chart, &moved)) == row_of(chart, rate_of(chart, &field[i - 1])))
+            field[i] = field[i - 1], field[i - 1] = moved;
+    }
     for (int i = 0; i < count; i++)
         plot_text(&chart->plot, x, row_of(chart, rate_of(chart, &field[i])), STYLE_PLAIN, "○");
     plot_text(&chart->plot, x, row_of(chart, rate_of(chart, race_find(chart->race, TIMING_YOURS))),

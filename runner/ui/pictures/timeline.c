@@ -118,7 +118,7 @@ static double column_at(const Chart *chart, double time) {
 
 // NULL where it would be cut to nothing that can be read.
 static const char *name_within(const Span *span, int room) {
-    enum { SHORTEST_NAME = 5 };
+    enum { SHORTEST_NAME = 7 };
     if (!span->name || (int)strlen(span->name) <= room) return span->name;
     if (room < SHORTEST_NAME) return NULL;
     return span->name +
