@@ -100,6 +100,8 @@ test_history_lists_attempts_and_timings_need_a_gpu() {
 }
 
 test_a_gpus_timeline_and_its_kept_timing() {
+    local include
+    include=$(dirname "$(real_nvcc)")/../include
     fake_gpu
     own_course
     solve_twice
@@ -117,8 +119,7 @@ test_a_gpus_timeline_and_its_kept_timing() {
     says 'has changed since'
 
     solve_twice
-    local include runtime=(fake/libcudart.so.*)
-    include=$(dirname "$(real_nvcc)")/../include
+    local runtime=(fake/libcudart.so.*)
     [ -f "$include/cupti_activity.h" ] || skip "this toolkit has no CUPTI headers"
     c++ -shared -fPIC -w -I"$include" "$ROOT/checks/fixtures/fake_cupti.cpp" -o "${runtime/cudart/cupti}"
     COLUMNS=41 LC_ALL=C view_twice 0 timeline
