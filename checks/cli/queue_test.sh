@@ -103,6 +103,18 @@ a_busy_or_full_card_is_the_machines_fault() {
     rm state/full.0
 }
 
+no_memory_is_the_codes_fault_only_alone_on_a_roomy_card() {
+    touch state/starved.0 state/low.0
+    expect 3 cudalab "${check[@]}" --json
+    json '.findings == []'
+    rm state/low.0
+    sed 's/"gpu_checks": 1/"gpu_checks": 2/' site.json >sharing.json
+    CUDALAB_SITE=$PWD/sharing.json CUDALAB_QUEUE_LOG=tries expect 1 cudalab "${check[@]}"
+    says cudaErrorMemoryAllocation
+    same "$(cut -f 2 tries | xargs)" 'shared exclusive'
+    rm state/starved.0
+}
+
 the_least_busy_visible_card_is_chosen() {
     local -x FAKE_CARDS=Twin,Twin,Twin
     echo 1 >state/programs.0
@@ -156,6 +168,7 @@ test_turns_on_the_gpu() {
     waiters_see_their_place_and_hold_no_memory
     a_killed_or_runaway_holder_makes_way
     a_busy_or_full_card_is_the_machines_fault
+    no_memory_is_the_codes_fault_only_alone_on_a_roomy_card
     the_least_busy_visible_card_is_chosen
     a_profiler_has_the_card_alone_and_starts_again_after_a_suspension
     a_timing_is_alone_and_names_disturbances

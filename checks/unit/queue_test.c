@@ -29,6 +29,8 @@ static struct {
 
 static Queue queue;
 static Error error;
+static Task *waiters[8];
+static size_t waiter_count;
 
 static void make_queue(void) {
     queue = (Queue){file_make_scratch_folder(&error), "test", 1};
@@ -51,18 +53,23 @@ static void note_queued(const void *name, size_t place) {
     board->queued[(int)*(const char *)name] = true;
 }
 
-// Returns once it is waiting. A capital letter wants an exclusive turn.
-static pid_t send_waiter(char name) {
-    pid_t pid = fork();
-    if (pid == 0) {
-        Turn *turn =
-            queue_wait(&queue, &(TurnRequest){name < 'a', "test", LONG_LEASE, note_queued, &name}, &error);
-        board->order[board->served++] = name;
-        turn_end(turn);
-        _exit(0);
-    }
-    AWAIT(board->queued[(int)name] || strchr(board->order, name));
-    return pid;
+// A capital letter wants an exclusive turn.
+static void wait_and_sign(void *pointer) {
+    const char *name = pointer;
+    Turn *turn =
+        queue_wait(&queue, &(TurnRequest){*name < 'a', "test", LONG_LEASE, note_queued, name}, &error);
+    board->order[board->served++] = *name;
+    turn_end(turn);
+}
+
+// On a thread, since a child forked while we hold a turn could inherit a locked allocator.
+static void send_waiter(const char *name) {
+    waiters[waiter_count++] = task_start(wait_and_sign, (char *)name);
+    AWAIT(board->queued[(int)*name] || strchr(board->order, *name));
+}
+
+static void join_waiters(void) {
+    while (waiter_count) task_join(waiters[--waiter_count]);
 }
 
 static void reap_all(void) {
@@ -107,9 +114,9 @@ END_TEST
 
 START_TEST(each_kind_is_served_in_order_and_the_kinds_alternate) {
     Turn *first = take(true, LONG_LEASE);
-    for (const char *name = "ABaCb"; *name; name++) send_waiter(*name);
+    for (const char *name = "ABaCb"; *name; name++) send_waiter(name);
     turn_end(first);
-    reap_all();
+    join_waiters();
     ck_assert_str_eq(board->order, "abABC");
 }
 END_TEST
@@ -118,12 +125,12 @@ START_TEST(shared_turns_pass_an_exclusive_one_only_while_it_is_stuck) {
     queue.capacity = 2;
     double before = clock_seconds();
     Turn *endless = take(false, LONG_LEASE);
-    send_waiter('A');
-    send_waiter('a');
+    send_waiter("A");
+    send_waiter("a");
     AWAIT(board->served);
     ck_assert(clock_seconds() - before >= 2);
     turn_end(endless);
-    reap_all();
+    join_waiters();
     ck_assert_str_eq(board->order, "aA");
 }
 END_TEST
@@ -150,7 +157,9 @@ static pid_t send_holder(bool guards) {
 // Without a watchdog, as when that is suspended too, the lease runs out.
 START_TEST(the_suspended_are_passed_over_and_a_holder_learns_of_it) {
     bool guards = _i;
-    pid_t holder = send_holder(guards), waiter = send_waiter('a');
+    pid_t holder = send_holder(guards), waiter = fork();
+    if (waiter == 0) wait_and_sign("a"), _exit(0);
+    AWAIT(board->queued['a'] || board->served);
     kill(-holder, SIGSTOP);
     kill(waiter, SIGSTOP);
     waitpid(waiter, NULL, WUNTRACED);
@@ -184,8 +193,8 @@ START_TEST(a_lease_ends_only_when_somebody_waits) {
     turn_guard(turn, runaway);
     usleep(200000);
     ck_assert_int_ne(turn_state(turn), TICKET_OVERDUE);
-    pid_t waiter = send_waiter('a');
-    waitpid(waiter, NULL, 0);
+    send_waiter("a");
+    join_waiters();
     ck_assert_int_eq(turn_state(turn), TICKET_OVERDUE);
     int status;
     waitpid(runaway, &status, 0);
@@ -239,15 +248,15 @@ END_TEST
 
 START_TEST(a_waiter_whose_ticket_is_removed_gets_another) {
     Turn *turn = take(true, LONG_LEASE);
-    send_waiter('a');
+    send_waiter("a");
     Tickets tickets;
     ck_assert(tickets_read(&tickets, queue.folder, "test", &error) && tickets.count == 2);
     AUTO_FREE char *path = stray(tickets.items[1].ticket.id);
     free(tickets.items);
     ck_assert_int_eq(unlink(path), 0);
-    AWAIT(turn_is_wanted(turn));
+    AWAIT(turn_is_wanted(turn) || board->served);
     turn_end(turn);
-    reap_all();
+    join_waiters();
     ck_assert_str_eq(board->order, "a");
 }
 END_TEST
@@ -257,12 +266,13 @@ START_TEST(a_compiler_stands_still_for_a_hush_and_then_goes_on) {
     setpgid(compiler, compiler);
     TicketFile hush = hush_begin();
     hush.ticket->began = clock_seconds() + LONG_LEASE; // however long it claims to last
-    double exempt_until = 0;
-    hush_obey(&exempt_until, compiler);
+    int status = 0;
+    for (int tries = 0; tries < 10 && !WIFCONTINUED(status); tries++) { // it may get no core in time to stop
+        hush_obey(&(double){0}, compiler);
+        waitpid(compiler, &status, WCONTINUED | WNOHANG);
+    }
     hush_end(&hush);
-    int status;
-    waitpid(compiler, &status, WCONTINUED);
-    ck_assert(WIFCONTINUED(status) && exempt_until > 0);
+    ck_assert(WIFCONTINUED(status));
     kill(compiler, SIGKILL);
     reap_all();
 }

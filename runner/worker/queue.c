@@ -33,7 +33,7 @@ typedef struct {
 } View;
 
 static double lease_end(const Ticket *ticket, TicketState state) {
-    return ticket->began + (state == TICKET_HOLDING ? fmin(ticket->lease_seconds, LONGEST_LEASE_SECONDS) : 0);
+    return ticket->began + (state == TICKET_STANDBY ? 0 : fmin(ticket->lease_seconds, LONGEST_LEASE_SECONDS));
 }
 
 static bool still_holds(const Ticket *holder, const Ticket *ours) {

@@ -2,6 +2,7 @@
 // Shared turns are served in order, and so are exclusive ones. The two kinds alternate: an exclusive turn
 // takes its place among the shared when the exclusive turn before it has ended. So a shared turn waits for
 // at most one exclusive turn, and neither kind starves. Whoever is suspended is passed over.
+// docs/gpu-queue.md has the details.
 #pragma once
 
 #include "worker/ticket.h"

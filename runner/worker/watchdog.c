@@ -24,7 +24,7 @@ static void kill_guarded(Ticket *ticket) {
 
 // Forked from a threaded program, so it makes system calls only. Its mapping keeps the ticket locked.
 static _Noreturn void watch(const TicketFile *file, pid_t parent) {
-    setsid();
+    setpgid(0, 0);
     prctl(PR_SET_NAME, "cudalab-watch");
     for (int fd = 0; fd < MOST_DESCRIPTORS; fd++) close(fd);
     Ticket *ticket = file->ticket;
@@ -44,6 +44,7 @@ pid_t watchdog_start(const TicketFile *file) {
     pthread_sigmask(SIG_SETMASK, &all, &ours); // the parent's handlers must never run in the child
     pid_t parent = getpid(), pid = fork();
     if (pid == 0) watch(file, parent);
+    if (pid > 0) setpgid(pid, pid);
     pthread_sigmask(SIG_SETMASK, &ours, NULL);
     return pid > 0 ? pid : 0;
 }

@@ -1,4 +1,4 @@
-// A process of the same user, in a session of its own, so that it runs on when its parent's whole group is
+// A process of the same user, in a group of its own, so that it runs on when its parent's whole group is
 // suspended. Once the parent has died, fallen silent or lost its turn, it kills the ticket's guarded
 // processes, waits until they are gone, and removes the ticket.
 #pragma once
