@@ -1,13 +1,15 @@
 // A message between the runner and a worker: this header, then JSON, then raw bytes.
 //
-// | Request | Fields and payload                              | Reply | | probe   | | the card, or `problem`
-// | | start   | backend, source_name, versions; runtime's path  | free_bytes | | load    | the object's path
-// | slot, or `undefined`                         | | stage   | arguments; their inputs, end to end | | | call
-// | slot, and for a timing: timed, seed             | counts, guards, observation, ms, failure     | | fetch
-// | argument, start, stride, count                  | those numbers                                | | main
-// |                                                 | last words                                   | |
-// harness | its path                                        |                                              |
-// | ceiling | bytes                                           | bytes_per_second, flops_per_second | |
+// - probe: replies with the cards.
+// - start: backend, source_name and versions, with the runtime's path. Replies with free_bytes.
+// - load: the object's path. Replies with its slot, or `undefined`.
+// - stage: arguments, with their inputs end to end.
+// - call: slot, and for a timing, timed and seed. Replies with buffers, observation, ms and failure.
+// - fetch: argument, start, stride and count. Replies with those numbers.
+// - main: answered by last words.
+// - harness: its path.
+// - ceiling: bytes. Replies with bytes_per_second and flops_per_second.
+// - migrate: replies with ms.
 // migrate |                                                 | ms                                           |
 //
 // Any reply may instead hold `problem`, when the machine failed, or be the worker's last words: `ended`
