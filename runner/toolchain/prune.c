@@ -140,7 +140,7 @@ static void use_name(Index *index, Token word) {
     if (string_starts_with(word.start, "__builtin_"))
         use_name(index, (Token){TOKEN_WORD, word.start + strlen("__builtin_"), word.end});
     Name *name = slot_for(index, hash_of(word));
-    if (!name->hash || name->is_used) return;
+    if (!index->links || !name->hash || name->is_used) return;
     name->is_used = true;
     for (size_t link = name->latest_link; link; link = index->links[link - 1].earlier_link)
         keep(index, index->links[link - 1].piece);
