@@ -73,7 +73,7 @@ test_reset_and_the_solution_ask_first() {
     press d
     sees 'Show the solution? [y/N]'
     press Enter x
-    sees 'Start this exercise again?'
+    sees 'Start this exercise again, unsolved?'
     hides 'only in the solution'
     press n d y
     sees '- sum[i] = a[i] + b[i];'
@@ -130,6 +130,10 @@ test_pictures_are_drawn_and_saved() {
     sees Saved
     same "$(head -c 4 cudalab-work/vector-add-output-*.png | tail -c 3)" PNG
     press 4
+    sees 'it is coalesced'
+    : >cudalab-work/vector-add.cu
+    sees 'The file is empty'
+    save_by_rename answer.cu
     sees 'it is coalesced'
     press Escape
     sees '✗ vector-add failed'

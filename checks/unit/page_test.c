@@ -18,6 +18,16 @@ static char *printed(Page *page) {
     return text;
 }
 
+START_TEST(long_code_is_folded_between_words_and_a_path_wherever_it_must_be) {
+    Page page = {.width = 20};
+    page_path(&page, "", "  copy(to, from, count, stream);");
+    page_path(&page, "", "/a/path/of/over/twenty/characters");
+    page_fold(&page, 20);
+    AUTO_FREE char *text = printed(&page);
+    ck_assert_str_eq(text,
+                     "  copy(to, from,\n    > count,\n    > stream);\n/a/path/of/over/twen\nty/characters\n");
+}
+
 START_TEST(markdown_is_laid_out) {
     Page page = {.width = 30};
     markdown_draw(
@@ -90,6 +100,7 @@ START_TEST(the_chart_fits_80_columns) {
 END_TEST
 
 SUITE(page) {
+    tcase_add_test(tests, long_code_is_folded_between_words_and_a_path_wherever_it_must_be);
     tcase_add_test(tests, markdown_is_laid_out);
     tcase_add_loop_test(tests, wrapping_loses_no_letter_and_keeps_to_the_width, 0, 8);
     tcase_add_loop_test(tests, any_bytes_become_harmless_text_and_valid_json, 0, 8);

@@ -1,4 +1,5 @@
 #include <locale.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -102,8 +103,15 @@ START_TEST(saves_are_told_apart) {
     ck_assert_int_eq(look_now(&watch), WATCH_SAME);
     save(folder, "mine.cu", ""); // an editor about to write
     ck_assert_int_eq(look_now(&watch), WATCH_NOTHING);
-    save(folder, "mine.cu", "two");
+    FILE *slowly = fopen(path, "w");
+    fputs("tw", slowly);
+    fflush(slowly);
+    ck_assert_int_eq(look_now(&watch), WATCH_NOTHING);
+    ck_assert_double_gt(watch.writing_until, 0);
+    fputs("o", slowly);
+    fclose(slowly);
     ck_assert_int_eq(look_now(&watch), WATCH_CHANGED);
+    ck_assert_str_eq(watch.content.data, "two");
     save(folder, ".mine.cu.swp", "noise");
     save(folder, "other.cu", "two");
     ck_assert_int_eq(look_now(&watch), WATCH_NEIGHBOUR);

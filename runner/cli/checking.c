@@ -6,6 +6,7 @@
 #include "judge/attempt.h"
 #include "judge/attempt_log.h"
 #include "judge/timing.h"
+#include "workspace/history.h"
 
 // A card in this machine is left for the attempt to find, beside its first look.
 static bool open_lab(Check *check) {
@@ -72,10 +73,18 @@ static bool is_due_for_timing(const Check *check) {
            strings_contain(&check->report.backends, "gpu");
 }
 
+static bool is_last_attempt(const Check *check) {
+    Error unreadable = {0};
+    json_auto_t *attempts = history_read(&check->context->workspace, check->exercise->key, &unreadable);
+    error_clear(&unreadable);
+    return attempt_log_is_of(json_array_get(attempts, json_array_size(attempts) - 1),
+                             check->submission.source);
+}
+
 // A history that cannot be written is no reason to lose the verdict.
 static void record_attempt(Check *check) {
     Workspace *workspace = &check->context->workspace;
-    if (!check->records || (check->is_review && !check->first_pass)) return;
+    if (!check->records || (check->is_review && !check->first_pass && is_last_attempt(check))) return;
     Error error = {0};
     if (!attempt_log_record(workspace, check->exercise->key, &check->report, &error))
         strings_adopt(&workspace->notices,

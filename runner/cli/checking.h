@@ -10,7 +10,7 @@ typedef struct Check {
     Exercise *exercise;
     Timed timed;
     bool records;   // in the workspace: false for --file
-    bool is_review; // the learner did not ask for it, so it is no attempt unless it is their first pass
+    bool is_review; // of whatever is there, which is a new attempt only if the file is new
     Listener listener;
     // Either may be NULL. A timed run with a wrong output brings a second verdict.
     void (*verdict)(const Report *report);

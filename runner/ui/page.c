@@ -6,7 +6,7 @@
 
 #include "base/utf8.h"
 
-enum { TAB_STOP = 4, CELLS_A_BLOCK = 128 };
+enum { TAB_STOP = 4, NARROWEST_FOLD = 16, CELLS_A_BLOCK = 128 };
 
 // Drawing a long picture is mostly this, so it grows in blocks, and not as ARRAY_PUSH does.
 static void push_cell(Line *line, Cell cell) {
@@ -152,21 +152,33 @@ void page_path(Page *page, const char *label, const char *path) {
     page_add(page, &line);
 }
 
+// At a late space, as between a call's arguments, or else wherever it must.
+static void fold_line(Page *page, Line rest, int width) {
+    int indent = 0;
+    while ((size_t)indent < rest.count && indent < width / 4 && rest.cells[indent].code == ' ') indent++;
+    Line row = {0};
+    for (;;) {
+        Line fitting = rest;
+        line_crop(&fitting, width - line_width(&row));
+        size_t end = fitting.count;
+        while (fitting.count < rest.count && end > fitting.count / 3 && rest.cells[end].code != ' ') end--;
+        bool at_space = fitting.count < rest.count && rest.cells[end].code == ' ';
+        if (at_space) fitting.count = end + 1;
+        line_join(&row, &fitting);
+        page_add(page, &row);
+        if (fitting.count == rest.count) return;
+        rest = (Line){rest.cells + fitting.count, rest.count - fitting.count};
+        if (at_space) line_format(&row, STYLE_QUIET, "%*s  → ", indent, "");
+    }
+}
+
 void page_fold(Page *page, int width) {
     Page folded = *page;
     folded.lines = NULL;
     folded.count = 0;
     for (size_t i = 0; i < page->count; i++) {
         if (page->anchor == i + 1) folded.anchor = folded.count + 1;
-        Line rest = page->lines[i];
-        do {
-            Line fitting = rest, row = {0};
-            line_crop(&fitting, width < 2 ? 2 : width);
-            line_join(&row, &fitting);
-            page_add(&folded, &row);
-            rest = fitting.count < rest.count ? (Line){rest.cells + fitting.count, rest.count - fitting.count}
-                                              : (Line){0};
-        } while (rest.count);
+        fold_line(&folded, page->lines[i], width < NARROWEST_FOLD ? NARROWEST_FOLD : width);
     }
     page_clear(page);
     *page = folded;

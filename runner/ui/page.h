@@ -67,6 +67,6 @@ void page_say(Page *page, int indent, Style style, const char *format, ...) PRIN
 void page_add_prose(const Page *page, Line *line, Style style, const char *text);
 // One line that is never wrapped, so that a path in it can be copied.
 void page_path(Page *page, const char *label, const char *path);
-// Breaks each line that is wider than that, wherever it must.
+// Breaks each line that is wider than that.
 void page_fold(Page *page, int width);
 void page_clear(Page *page);

@@ -135,6 +135,7 @@ void screen_reclaim(void) {
 }
 
 void screen_close(void) {
+    if (screen.owner && !tigetstr("rmcup")) screen_show(&(Page){0}); // it has no other screen to go back to
     screen_lend();
     delscreen(screen.terminal);
     text_free(&screen.farewell);
@@ -190,7 +191,7 @@ PollResult screen_poll(struct pollfd *watched, size_t count, double deadline) {
     return all[count].revents & (POLLHUP | POLLERR | POLLNVAL) ? POLL_CANCELLED : result;
 }
 
-// After an escape: the key itself, or a sequence that terminfo does not name, which is dropped whole.
+// After an escape: the key itself, or a sequence that terminfo does not name, which is read whole.
 static int read_sequence(void) {
     wint_t next;
     if (get_wch(&next) == ERR) return PRESS_ESCAPE;
@@ -201,9 +202,18 @@ static int read_sequence(void) {
     unsigned number = 0;
     while (get_wch(&next) == OK && next < '@') number = number * 10 + (next - '0');
     if (next == '~' && (number == 200 || number == 201)) screen.pasting = number == 200;
-    static const char ARROWS[] = "ABDC"; // as sent outside the keypad's application mode
-    const char *arrow = next >= 'A' && next <= 'D' ? strchr(ARROWS, (int)next) : NULL;
-    return arrow ? PRESS_UP + (int)(arrow - ARROWS) : PRESS_NONE;
+    // A terminal may send these whatever its terminfo entry says.
+    static const struct {
+        wint_t last;
+        unsigned number;
+        int press;
+    } USUAL[] = {{'A', 0, PRESS_UP},       {'B', 0, PRESS_DOWN}, {'C', 0, PRESS_RIGHT},
+                 {'D', 0, PRESS_LEFT},     {'H', 0, PRESS_HOME}, {'F', 0, PRESS_END},
+                 {'~', 1, PRESS_HOME},     {'~', 4, PRESS_END},  {'~', 5, PRESS_PAGE_UP},
+                 {'~', 6, PRESS_PAGE_DOWN}};
+    for (size_t i = 0; i < COUNT_OF(USUAL); i++)
+        if (USUAL[i].last == next && USUAL[i].number == number) return USUAL[i].press;
+    return PRESS_NONE;
 }
 
 static int named_key(wint_t code) {

@@ -10,6 +10,8 @@
 #include "base/task.h"
 
 static const double LOOK_SECONDS = 0.2, SETTLE_SECONDS = 0.04, MISSING_SECONDS = 1;
+// How long to wait for an editor that has the file open, or has emptied it.
+static const double WRITING_SECONDS = 1.5;
 enum { COMPARED_BYTES = 1 << 20 };
 
 // Opening the file, unlike asking for its times, makes an NFS client consult the server. One that cannot
@@ -34,15 +36,20 @@ void watch_start(Watch *watch, const char *path) {
     watch_stop(watch);
     *watch = (Watch){.path = own_path, .events = events};
     AUTO_FREE char *folder = path_folder(own_path);
-    inotify_add_watch(events, folder, IN_CLOSE_WRITE | IN_MOVED_TO);
+    inotify_add_watch(events, folder, IN_MODIFY | IN_CLOSE_WRITE | IN_MOVED_TO);
     for (char stale[4096]; read(events, stale, sizeof stale) > 0;) {
     }
     read_content(own_path, &watch->content);
 }
 
-static WatchEvent classify(Watch *watch, const char *name) {
-    if (strcmp(name, path_name(watch->path)) == 0) return WATCH_SAME;
-    if (*name == '.') return WATCH_NOTHING;
+static WatchEvent classify(Watch *watch, const struct inotify_event *event) {
+    const char *name = event->name;
+    bool is_open = event->mask & IN_MODIFY;
+    if (strcmp(name, path_name(watch->path)) == 0) {
+        watch->writing_until = is_open ? clock_seconds() + WRITING_SECONDS : 0;
+        return is_open ? WATCH_NOTHING : WATCH_SAME;
+    }
+    if (is_open || *name == '.') return WATCH_NOTHING;
     if (string_ends_with(name, ".h") || string_ends_with(name, ".cuh") || string_ends_with(name, ".hpp"))
         return WATCH_CHANGED;
     if (!string_ends_with(name, ".cu")) return WATCH_NOTHING;
@@ -59,7 +66,7 @@ static WatchEvent read_events(Watch *watch) {
         const struct inotify_event *event;
         for (const char *at = block; at < block + length; at += sizeof *event + event->len) {
             event = (const struct inotify_event *)at;
-            WatchEvent kind = event->len ? classify(watch, event->name) : WATCH_NOTHING;
+            WatchEvent kind = event->len ? classify(watch, event) : WATCH_NOTHING;
             if (kind && (!heard || kind < heard)) heard = kind;
         }
     }
@@ -79,23 +86,24 @@ WatchEvent watch_look(Watch *watch) {
     double now = clock_seconds();
     if (!heard && now < watch->next_look) return WATCH_NOTHING;
     watch->next_look = now + LOOK_SECONDS;
+    if (now < watch->writing_until) return WATCH_NOTHING;
     AUTO_TEXT Text content = {0};
     if (!read_content(watch->path, &content)) return note_missing(watch, now);
     watch->missing_since = 0;
-    bool was_settling = watch->is_settling;
-    watch->is_settling = false;
-    if (same_bytes(&content, &watch->content)) return heard;
-    // An editor may have closed the file only to empty it, and be about to write.
-    bool is_whole =
-        (heard == WATCH_SAME && content.length) || (was_settling && same_bytes(&content, &watch->unsettled));
+    if (same_bytes(&content, &watch->content)) {
+        watch->settled_at = 0;
+        return heard;
+    }
+    if (watch->settled_at == 0 || !same_bytes(&content, &watch->unsettled))
+        watch->settled_at = now + (content.length ? SETTLE_SECONDS : WRITING_SECONDS);
+    bool is_whole = (heard == WATCH_SAME && content.length) || now >= watch->settled_at;
     Text *kept = is_whole ? &watch->content : &watch->unsettled;
     text_free(kept);
     *kept = content;
     content = (Text){0};
-    if (is_whole) return WATCH_CHANGED;
-    watch->is_settling = true;
-    watch->next_look = now + SETTLE_SECONDS;
-    return WATCH_NOTHING;
+    if (is_whole) watch->settled_at = 0;
+    if (!is_whole) watch->next_look = fmin(watch->next_look, watch->settled_at);
+    return is_whole ? WATCH_CHANGED : WATCH_NOTHING;
 }
 
 void watch_stop(Watch *watch) {

@@ -10,8 +10,9 @@ typedef struct {
     int events;       // poll it for input; -1 without inotify
     double next_look; // on clock_seconds: call watch_look by then
     Text content;
-    Text unsettled; // seen once, and perhaps half written
-    bool is_settling;
+    Text unsettled;    // new, and perhaps half written
+    double settled_at; // when that counts as saved, if it stays the same; 0 if there is none
+    double writing_until;
     double missing_since;
     char *neighbour; // for WATCH_NEIGHBOUR: its name
 } Watch;

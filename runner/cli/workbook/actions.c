@@ -178,7 +178,7 @@ void book_act(Book *book, Action action) {
     // Another cudalab may have changed it.
     if (action != ACTION_QUIT && !store_read(desk->workspace, &book->context->error)) book_notice_error(book);
     if (action == ACTION_RESET)
-        desk->question = "Start this exercise again? Your file is kept as a backup.";
+        desk->question = "Start this exercise again, unsolved? Your file is kept as a backup.";
     else if (action == ACTION_SOLUTION && !desk_is_solved(desk) && !desk->diff)
         desk->question = "You have not solved this one yet. Show the solution?";
     book->asked = action;

@@ -8,8 +8,9 @@
 #include "classroom/membership.h"
 #include "judge/attempt.h"
 #include "ui/console.h"
+#include "workspace/store.h"
 
-static const double FRAME_SECONDS = 0.1, LEAVING_SECONDS = 3;
+static const double FRAME_SECONDS = 0.1, PROGRESS_SECONDS = 2, LEAVING_SECONDS = 3;
 
 void book_tell(Book *book, Drawing news) {
     book->changed = true;
@@ -22,6 +23,7 @@ void book_tell(Book *book, Drawing news) {
 }
 
 void book_show(Book *book, Pane pane) {
+    if (pane > PANE_RESULT) book->picture_is_set_aside = false;
     book->desk.pane = pane;
     if (pane != PANE_LESSON) book->desk.beside = pane;
     book->changed = true;
@@ -65,7 +67,7 @@ static void clear_exercise(Book *book) {
     report_free(&desk->first_look);
     gallery_hang(book, NULL);
     desk->focus = FOCUS_UNCHOSEN;
-    book->picture_is_chosen = false;
+    book->picture_is_chosen = book->picture_is_set_aside = false;
     memset(desk->scrolls, 0, sizeof desk->scrolls);
 }
 
@@ -133,12 +135,23 @@ static void look_for_save(Book *book) {
     book_notice(book, "%s is gone. Save it again, or %s for the starter.", book->desk.path, how);
 }
 
+// Another cudalab may be at work too. A file that cannot be read is for the next command to complain of.
+static void refresh_progress(Book *book) {
+    book->next_progress = clock_seconds() + PROGRESS_SECONDS;
+    json_auto_t *known = json_incref(book->desk.workspace->progress);
+    Error unheard = {0};
+    store_read(book->desk.workspace, &unheard);
+    error_clear(&unheard);
+    book->changed |= !json_equal(known, book->desk.workspace->progress);
+}
+
 void book_advance(Book *book, const struct pollfd watched[BOOK_DESCRIPTORS]) {
     // Only one, since its messages may start another errand, whose pipe is then not the one that was polled.
     Errand ready = 0;
     while (ready < ERRAND_COUNT && !watched[ready].revents) ready++;
     if (ready < ERRAND_COUNT) errand_hear(book, ready);
     look_for_save(book);
+    if (clock_seconds() >= book->next_progress) refresh_progress(book);
     if (book->playing && clock_seconds() >= book->next_frame) {
         book->next_frame = clock_seconds() + FRAME_SECONDS;
         book->playing = book->desk.beside == PANE_PICTURE && gallery_move(book, MOVE_TICK);

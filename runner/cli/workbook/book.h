@@ -18,8 +18,8 @@ typedef struct {
     Timed timed;    // for the check in hand
     bool is_review; // likewise
     const Exercise *prepared;
-    bool picture_is_chosen, playing;
-    double next_frame;
+    bool picture_is_chosen, picture_is_set_aside, playing;
+    double next_frame, next_progress;
     Action asked; // what the desk's question is about
     bool changed, over;
 } Book;
@@ -52,6 +52,7 @@ void book_compare(Book *book); // makes the diff anew
 // gallery.c: choosing pictures, and moving about in them.
 size_t gallery_count(void);
 size_t gallery_find(const char *name); // gallery_count if there is none
+size_t gallery_for_key(int key);       // likewise
 void gallery_show(Book *book, size_t picture);
 void gallery_turn(Book *book, int direction);
 void gallery_hang(Book *book, json_t *evidence); // takes the reference, which may be NULL

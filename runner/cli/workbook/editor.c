@@ -6,6 +6,8 @@
 #include "base/process.h"
 #include "cli/workbook/book.h"
 
+enum { NOT_FOUND = 127 }; // says the shell
+
 static const char *chosen_editor(void) {
     static const char *const VARIABLES[] = {"VISUAL", "EDITOR"}, *const USUAL[] = {"editor", "nano", "vi"};
     for (size_t i = 0; i < COUNT_OF(VARIABLES); i++) {
@@ -52,7 +54,8 @@ void editor_run(Book *book) {
     book->watch.next_look = 0;
     if (!ran)
         book_notice_error(book);
+    else if (WIFEXITED(status) && WEXITSTATUS(status) == NOT_FOUND)
+        book_notice(book, "The editor `%s` was not found. $VISUAL or $EDITOR chooses it.", editor);
     else if (WIFEXITED(status) && WEXITSTATUS(status))
-        book_notice(book, "The editor `%s` ended with status %d. $VISUAL or $EDITOR chooses it.", editor,
-                    WEXITSTATUS(status));
+        book_notice(book, "The editor `%s` ended with status %d.", editor, WEXITSTATUS(status));
 }

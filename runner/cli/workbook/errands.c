@@ -20,6 +20,7 @@ static Activity *activity_of(Book *book, Errand errand) {
 
 static void draw_stage(Page *page, const Desk *desk) {
     const Activity *activity = desk_activity(desk);
+    if (activity == &desk->gathering && !string_starts_with(activity->stage, "Waiting")) return;
     page_say(page, 0, STYLE_PLAIN, "%s (%.1f s)", activity->stage, clock_seconds() - activity->since);
 }
 
@@ -44,9 +45,14 @@ static void hear_trouble(Book *book, Errand errand, json_t *trouble) {
 static void take_report(Book *book, Report *report, const json_t *parcel) {
     report_free(report);
     report_unpack(parcel, report);
-    // Code that does not compile has no picture.
-    if (report->status == STATUS_COMPILE_ERROR && book->desk.beside == PANE_PICTURE)
+    // Code that does not compile has no picture, so the error takes its place until it is mended.
+    bool is_broken = report->status == STATUS_COMPILE_ERROR;
+    if (is_broken && book->desk.beside == PANE_PICTURE) {
         book_show(book, PANE_RESULT);
+        book->picture_is_set_aside = !book->desk.in_words;
+    } else if (!is_broken && book->picture_is_set_aside && report == &book->desk.report) {
+        gallery_show(book, book->desk.picture);
+    }
 }
 
 static void hear_first_look(Book *book, Errand errand, json_t *parcel) {

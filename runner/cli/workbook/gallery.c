@@ -25,11 +25,11 @@ void gallery_show(Book *book, size_t picture) {
 
 // The one that has most to say about the verdict.
 static size_t first_picture(const Desk *desk) {
-    const FindingList *findings = &desk_latest_report(desk)->findings;
-    return gallery_find(finding_list_has(findings, FINDING_WRONG_RESULT) ? "output"
-                        : finding_list_has(findings, FINDING_TECHNIQUE)  ? "counts"
-                        : desk->exercise->has_scene                      ? "result"
-                                                                         : "counts");
+    const Exercise *exercise = desk->exercise;
+    if (finding_list_has(&desk_latest_report(desk)->findings, FINDING_WRONG_RESULT))
+        return gallery_find("output");
+    if (exercise->has_scene && desk_has_passed(desk)) return gallery_find("result");
+    return gallery_find(exercise->needs_gpu ? "timeline" : "counts");
 }
 
 void gallery_turn(Book *book, int direction) {
@@ -80,4 +80,8 @@ size_t gallery_find(const char *name) {
     size_t index = 0;
     while (PICTURES[index] && strcmp(PICTURES[index]->name, name) != 0) index++;
     return index;
+}
+
+size_t gallery_for_key(int key) {
+    return key >= '0' && key <= '9' ? (size_t)(key - '0' + 9) % 10 : gallery_count();
 }

@@ -40,9 +40,11 @@ static void draw_named(Book *book, const char *name) {
 }
 
 static void obey(Book *book, const char *word, const char *argument) {
-    Action action = action_for_word(word);
+    Action action = strcmp(word, "/") == 0 ? ACTION_LIST : action_for_word(word);
     const Exercise *before = book->desk.exercise;
-    if (action == ACTION_COUNT) {
+    if (!word[1] && gallery_for_key(word[0]) < gallery_count()) {
+        gallery_show(book, gallery_for_key(word[0]));
+    } else if (action == ACTION_COUNT) {
         book_notice(book, "There is no command '%.60s'. `help` lists them.", word);
     } else if (action == ACTION_LIST) {
         list(book, argument);

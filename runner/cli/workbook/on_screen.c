@@ -116,7 +116,7 @@ static void press(Book *book, int key) {
     book->changed = true;
     if (key == PRESS_RESIZE) return;
     book_drop_notice(book);
-    size_t numbered = key >= '0' && key <= '9' ? (size_t)(key - '0' + 9) % 10 : SIZE_MAX;
+    size_t numbered = gallery_for_key(key);
     if (desk->question)
         book_answer(book, key == 'y' || key == 'Y');
     else if (desk->searching)

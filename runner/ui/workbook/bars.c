@@ -29,7 +29,7 @@ void bar_header(Page *page, const Desk *desk) {
     if (solved && length && !filled) filled = 1;
     Line left = {0}, right = {0};
     line_format(&left, STYLE_STRONG, " %s", desk->exercise->id);
-    if (desk_is_solved(desk)) line_add(&left, STYLE_GOOD, " ✓");
+    if (desk_is_solved(desk)) line_add(&left, STYLE_GOOD, " (solved)");
     line_format(&left, STYLE_QUIET, " · %s", desk->exercise->chapter);
     line_repeat(&right, STYLE_GOOD, page->unicode ? "━" : "#", filled);
     line_repeat(&right, STYLE_QUIET, "─", length - filled);
@@ -120,7 +120,8 @@ static void offer_action(Offers *offers, Action action) {
 
 static void offer_picture_keys(Offers *offers, const Desk *desk) {
     static const char *const KEYS[] = {"↑↓", "←→", "[]", "{}", "o"};
-    offer(offers, "p", "next");
+    if (desk->checking.stage) offer_action(offers, ACTION_CANCEL);
+    offer(offers, "p", "another");
     offer(offers, "Esc", "back");
     for (Move move = 0; move < MOVE_TICK; move += 2)
         offer(offers, KEYS[move / 2], pane_move_name(desk, move));
@@ -130,7 +131,8 @@ static void offer_picture_keys(Offers *offers, const Desk *desk) {
 static void offer_exercise_keys(Offers *offers, const Desk *desk) {
     bool solved = desk_is_solved(desk);
     if (desk->checking.stage) offer_action(offers, ACTION_CANCEL);
-    offer_action(offers, solved ? ACTION_NEXT : ACTION_HINT);
+    bool is_failing = desk_has_verdict(desk) && desk->report.status != STATUS_PASSED;
+    offer_action(offers, solved && !is_failing ? ACTION_NEXT : ACTION_HINT);
     offer(offers, "Tab", desk->pane == PANE_LESSON ? "result" : "lesson");
     if (desk->report.compiled) offer_action(offers, ACTION_PICTURE);
     if (solved && field_string(desk->survey, "gpu") && desk->exercise->benchmark_case_count)

@@ -56,11 +56,12 @@ static void add_picture_tabs(Line *line, const Desk *desk, int room) {
     while (first && (room -= (int)strlen(PICTURES[first - 1]->name) + 1) >= 0) first--;
     for (size_t i = first; PICTURES[i]; i++) {
         AUTO_FREE char *title = alloc_format("%zu %s", (i + 1) % 10, PICTURES[i]->name);
-        if (numbered || i == desk->picture)
-            add_tab(line, numbered ? title : PICTURES[i]->name, i == desk->picture,
-                    desk->pane == PANE_PICTURE);
-        else
-            line_format(line, STYLE_QUIET, i < desk->picture ? " %s" : "%s ", PICTURES[i]->name);
+        Style style = i != desk->picture           ? STYLE_QUIET
+                      : desk->pane == PANE_PICTURE ? STYLE_SELECTED
+                                                   : STYLE_STRONG;
+        line_add(line, STYLE_PLAIN, " ");
+        line_add(line, style, numbered ? title : PICTURES[i]->name);
+        if (numbered || !PICTURES[i + 1]) line_add(line, STYLE_PLAIN, " ");
     }
 }
 
@@ -69,7 +70,8 @@ static Line title_line(const Desk *desk, Pane pane, bool is_alone, const Page *c
     bool more_below = scroll->top + scroll->height < (int)content->count;
     Line line = {0}, more = {0};
     if (scroll->top || more_below)
-        line_format(&more, STYLE_ACCENT, " %s%s more ", scroll->top ? "↑" : "", more_below ? "↓" : "");
+        line_format(&more, STYLE_ACCENT, " %s%s %s", scroll->top ? "↑" : "", more_below ? "↓" : "",
+                    pane == PANE_PICTURE ? "" : "more ");
     line_add(&more, STYLE_QUIET, "─");
     int room = width - line_width(&more);
     line_add(&line, STYLE_QUIET, "─");

@@ -23,9 +23,12 @@ void pane_last_hint(Page *page, const Desk *desk) {
     if (hints_shown(desk)) course_view_hint(page, desk->exercise, hints_shown(desk) - 1);
 }
 
+static const char *obstacle_of(const Desk *desk) {
+    return field_string(desk_surveyed(desk, desk->exercise - desk->course->exercises), "obstacle");
+}
+
 static void draw_lesson(Page *page, const Desk *desk) {
-    const char *obstacle =
-        field_string(desk_surveyed(desk, desk->exercise - desk->course->exercises), "obstacle");
+    const char *obstacle = obstacle_of(desk);
     course_view_heading(page, desk->course, desk->exercise);
     if (obstacle) page_say(page, 0, STYLE_WARNING, "It cannot be checked here: %s", obstacle);
     page_blank(page);
@@ -77,7 +80,9 @@ static void draw_invitation(Page *page, const Desk *desk) {
     page_path(page, "", desk->path);
     page_blank(page);
     page_say(page, 0, STYLE_PLAIN, "Start at its TODO. When you save, the result appears here.");
-    if (gpu)
+    if (obstacle_of(desk))
+        page_say(page, 0, STYLE_WARNING, "It cannot be checked here: %s", obstacle_of(desk));
+    else if (gpu)
         page_say(page, 0, STYLE_QUIET, "Your code will run on the %s.", gpu);
     else if (field_flag(desk->survey, "knows_machine"))
         page_say(page, 0, STYLE_QUIET, "With no GPU in use, the simulator will run your code.");
@@ -110,8 +115,14 @@ static void draw_result(Page *page, const Desk *desk) {
     }
 }
 
+static bool can_move(const Desk *desk, Move move) {
+    Focus tried = desk->focus;
+    return PICTURES[desk->picture]->move(desk->evidence, &tried, move) != REACTION_NONE;
+}
+
 const char *pane_move_name(const Desk *desk, Move move) {
-    return desk_has_picture(desk) ? PICTURES[desk->picture]->move_names[move] : NULL;
+    const char *name = desk_has_picture(desk) ? PICTURES[desk->picture]->move_names[move] : NULL;
+    return name && (can_move(desk, move) || (move != MOVE_OTHER && can_move(desk, move + 1))) ? name : NULL;
 }
 
 static void say_moves(Page *page, const Desk *desk) {
@@ -131,6 +142,8 @@ static void draw_picture(Page *page, const Desk *desk) {
         page_say(page, 0, STYLE_HEADING, "%s: %s", picture->name, picture->summary);
         page_blank(page);
     }
+    if (desk->evidence && desk->checking.stage)
+        page_say(page, 0, STYLE_WARNING, "This is from before your last save.");
     if (desk_has_picture(desk))
         picture->draw(page, desk->evidence, &desk->focus);
     else if (desk->evidence)

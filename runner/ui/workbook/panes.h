@@ -18,5 +18,6 @@ void pane_way_on(Page *page, const Desk *desk);
 
 // "press `n`", or in plain mode "type `next`". The caller frees it.
 char *pane_how_to(const Desk *desk, Action action);
-// The word for a pair of moves in the picture that is shown, asked by the first of the pair; NULL if none.
+// The word for a pair of moves in the picture that is shown, asked by the first of the pair; NULL if
+// they lead nowhere.
 const char *pane_move_name(const Desk *desk, Move move);
