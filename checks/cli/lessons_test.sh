@@ -18,7 +18,82 @@ test_verify_proves_a_course() {
     expect 1 cudalab author verify twice --course course
     says "expected that 'thrice' gets race"
     says 'twice.lua:17: change its edits'
-    says 'expected that the starter compiles and does not pass'
+    says 'expected that the starter compiles and does not pass, but it passes'
+    says 'but it fails with n = 1'
+}
+
+test_verify_points_at_the_rule_that_refuses_the_solution() {
+    own_course
+    sed -i 's/rules.own_kernel "4 \* n"/rules.launches_at_most(1),\nrules.own_kernel "64 * n"/' "$LESSON"
+    expect 1 cudalab author verify twice --course course --only-solutions
+    says 'only 400 of the 6400 bytes'
+    says 'twice.lua:17: this rule objected. Its "64 * n" is 6400 here.'
+    never_says 'The CPU did'
+    sed -i 's/64 \* n/4 * n/; s/n = 100/n = 15/' "$LESSON"
+    expect 1 cudalab author verify twice --course course --only-solutions
+    says '"many threads" means 32 or more'
+    says 'a larger case'
+}
+
+test_verify_finds_a_misspelt_count_that_a_learner_gets_past() {
+    own_course
+    sed -i 's/rules.own_kernel "4 \* n"/function(run) if run.launches[1].barrier == 0 then return "No." end end/' "$LESSON"
+    expect 0 cudalab check twice --course course --file course/solutions/twice.cu
+    sed -i 's/^  wrong = .*/  honest = { { name = "again" } },/' "$LESSON"
+    expect 1 cudalab author verify twice --course course
+    says "twice.lua:16: 'barrier' is not a field of a launch. Did you mean 'barriers'?"
+    says "'again' passes, but it meets the same mistake"
+    says " $(grep -c 'expected that' out) failed"
+}
+
+test_verify_compiles_what_only_a_gpu_would_run() {
+    own_course
+    echo 'not C++' | tee course/solutions/bad.cu >course/solutions/bad.cpp
+    sed -i 's/lab.cpu "twice.cpu.cpp"/&, lab.cpu("bad.cpp", "serial"), lab.rung("x", "bad.cu"), lab.rung "twice"/
+        s/^  wrong = { /&{ name = "large", file = "bad.cu", finding = "race", needs_gpu = true }, /' "$LESSON"
+    expect 1 cudalab author verify twice --course course --backend sim
+    says "the baseline 'x' is right, but it does not compile"
+    says 'twice.lua:18: make this answer compile'
+    says '4 passed, 3 failed, 2 skipped'
+}
+
+test_verify_takes_own_exercises_first_and_shows_progress() {
+    own_course
+    sed -i 's/"twice", "vector-add"/"vector-add", "twice"/' course/lessons/course.lua
+    expect 0 env TERM=xterm script -qec "$(printf %q "$BUILT/cudalab") author verify --course course" /dev/null
+    says 'Check 1 of 7: twice'
+    same "$(grep -ao '[a-z-]*: [0-9]* checks' out | xargs)" 'twice: 4 checks vector-add: 2 checks'
+}
+
+test_a_lesson_that_the_list_does_not_lead_to() {
+    own_course
+    local list=course/lessons/course.lua command
+    sed -i 's/"twice", //' "$list"
+    for command in verify new; do
+        expect 2 cudalab author "$command" twice --course course
+        says 'twice.lua exists, but the course does not list it. Add "twice" to'
+    done
+    sed -i 's/exercises = { /folder = "day", &"twice", /' "$list"
+    expect 3 cudalab author verify twice --course course
+    says "the lesson 'twice' lies at $(realpath "$LESSON")"
+    expect 2 cudalab author new twice --course course
+    says "lies at $(realpath "$LESSON")"
+    [ ! -e course/lessons/day ] || fail "a template was written"
+    mkdir course/lessons/day && mv course/lessons/twice.* course/lessons/day
+    expect 1 cudalab author verify twice --course course
+    says "the starter of 'twice' lies at $(realpath course/kernels/twice.cu). Move it."
+    touch course/lessons/vector-add.lua
+    expect 1 cudalab author verify vector-add --course course --only-solutions
+    says 'so the built-in one is used'
+}
+
+test_a_command_inside_a_course_folder_mentions_the_option() {
+    own_course
+    cd course/lessons || exit
+    expect 2 cudalab author verify twice
+    says "add --course $(realpath ..)"
+    expect 2 cudalab author verify twise --course ..
+    says "The nearest is 'twice'"
 }
 
 test_verify_catches_a_weak_checker() {

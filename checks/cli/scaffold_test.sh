@@ -17,6 +17,11 @@ test_a_new_exercise_passes_verify_at_once() {
     says /Spring-s-course/first.cu
 }
 
+test_a_course_is_named_after_a_folder_of_one_letter() {
+    expect 0 cudalab author new pool --course k
+    grep -q 'name = "k"' k/lessons/course.lua
+}
+
 test_author_new_refuses_and_changes_nothing() {
     own_course
     mkdir other && touch other/notes.txt course/solutions/drafted.cu

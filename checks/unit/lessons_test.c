@@ -72,7 +72,10 @@ static const Slip LESSON_SLIPS[] = {
     {"rules.own_kernel \"4 * n\"", "my_rule", "twice.lua:16: 'my_rule' is not defined. Define it above"},
     {"\"4 * n\"", "\"4 * m\"",
      "twice.lua:16: the formula \"4 * m\" fails: 'm' is not a parameter of this case"},
-    {"\"4 * n\"", "(4 * n)", "twice.lua:16: 'n' is not defined"},
+    {"\"4 * n\"", "(4 * n)", "twice.lua:16: 'n' is not defined. Did you mean x.n?"},
+    {"2 * x", "cost * x", "twice.lua:13: 'cost' is not defined. Define it above"},
+    {"x.out[i]", "out[i]", "twice.lua:13: 'out' is not defined. Did you mean x.out?"},
+    {NULL, "local width = 1; local _ = widht", "twice.lua:1: 'widht' is not defined. Did you mean 'width'?"},
     {"local rules = require \"cudalab.rules\"", "",
      "twice.lua:16: 'rules' is not defined. Begin the file with: local rules = require \"cudalab.rules\""},
     {"cudalab.rules", "cudalab.rule",
@@ -117,6 +120,11 @@ static const Slip LESSON_SLIPS[] = {
     {"rules.own_kernel \"4 * n\"",
      "function(run) require(\"cudalab.observed\").total(run.launches, \"shufle\") end",
      "twice.lua:16: 'shufle' is not a count. Did you mean 'shuffle'?"},
+    {"rules.own_kernel \"4 * n\"",
+     "function(run) require(\"cudalab.observed\").total(run.launches, \"atomics\") end",
+     "Did you mean 'global_atomics', 'shared_atomics' or 'atomic'?"},
+    {"rules.own_kernel \"4 * n\"", "function(run) return run.launches[0].name end",
+     "Lists such as run.launches start at 1"},
     {"\"3 * in\" }", "\"3 * in\" },\n{ \"2*in\", \"\" }",
      "twice.lua:18: edit 2 of 'thrice' matches nothing in twice.cu. Copy the text"},
     {"\"2 * in\"", "\"out\"", "twice.lua:17: edit 1 of 'thrice' matches in more than one place"},
@@ -162,6 +170,8 @@ static const Slip COURSE_SLIPS[] = {
     {"title = \"Only chapter\"", "title = 1", "course.lua:5: 'title' must be a string"},
     {"\"twice\", ", "\"twice\",\n\"twice\", ", "course.lua:6: 'twice' is listed twice. Remove one"},
     {"\"twice\"", "\"Twice\"", "course.lua:5: the id 'Twice' may hold only"},
+    {"\"vector-add\"", "\"vector_add\"", "as in 'row-sums'. Did you mean the built-in 'vector-add'?"},
+    {"exercises", "folder = \"day\", exercises", "course.lua:5: the lesson 'twice' lies at "},
     {"\"twice\"", "twice", "course.lua:5: 'twice' is not defined"},
     {"\"twice\"", "\"saxpi\"",
      "course.lua:5: there is no lesson 'saxpi'. Did you mean the built-in 'saxpy'?"},
@@ -169,6 +179,31 @@ static const Slip COURSE_SLIPS[] = {
      "course.lua:6: the track 'short' has 'vectoradd', which no chapter lists. Did you mean 'vector-add'?"},
     {"short = { \"vector-add\" }", "\"vector-add\"", "course.lua:6: each entry of 'tracks' needs a name"},
     {"\"fixture\"", "\"my course\"", "course.lua:3: the name may hold only"},
+};
+
+// What a rule evaluates, and what only an author is told of it; NULL if it is sound.
+static const struct {
+    const char *expression, *message;
+} RULE_SLIPS[] = {
+    {"launch.barrier == 0", "'barrier' is not a field of a launch. Did you mean 'barriers'?"},
+    {"launch.shuffle", "Write instructions.shuffle"},
+    {"launch.instructions.shufle", "Did you mean 'shuffle'?"},
+    {"launch.lines[1].barrier", "'barrier' is not a field of a line"},
+    {"launch.block.x", "'block' has no 'x'"},
+    {"launch.grid[0] == 1", "'grid' has no '0'"},
+    {"launch.buffers.otu", "'otu' is not one of solve's arrays. Did you mean 'out'?"},
+    {"launch.buffers.out.byte_read", "Did you mean 'bytes_read'?"},
+    {"run.launches.barriers", "'launches' is a list"},
+    {"run.unfinishd", "Did you mean 'unfinished'?"},
+    {"run.trace[1].asnyc", "Did you mean 'async'?"},
+    {"observed.total(run.launches, 'bytes')", "'bytes' is not a field of a launch"},
+    {"observed.buffer({}, 'n', 'bytes_read')", "'n' is not one of solve's arrays"},
+    {"observed.calls(run, 'alocate')", "Did you mean 'allocate'?"},
+    {"require('cudalab.warps').few_reads('inn', 4)(run)", "Did you mean 'in'?"},
+    {"require('cudalab.segments').shared_out('inn')(run)", "Did you mean 'in'?"},
+    {"require('cudalab.timeline').select({}, { op = 'cpoy' })", "Did you mean 'copy'?"},
+    {"launch.buffers['in'], launch.instructions.vote, run.launches[0], run.trace[1].buffer, run.miss", NULL},
+    {"observed.total(run.launches, 'vote'), observed.total(run.trace, 'bytes')", NULL},
 };
 
 static char *root;
@@ -233,6 +268,32 @@ START_TEST(a_slip_in_the_course_file_is_located) {
 }
 END_TEST
 
+START_TEST(a_misspelt_name_in_a_rule_stops_only_an_author) {
+    AUTO_FREE char *rule = alloc_format("function(run) local launch, observed = run.launches[1], "
+                                        "require 'cudalab.observed'; local _ = { %s } end",
+                                        RULE_SLIPS[_i].expression);
+    write_edited("lessons/twice.lua", "rules.own_kernel \"4 * n\"", rule);
+    json_auto_t *seen =
+        json_pack("{s[{s[iii]s[iii]s{}s[{}]s{s{}}}]s[{ss}]}", "launches", "grid", 1, 1, 1, "block", 1, 1, 1,
+                  "instructions", "lines", "buffers", "out", "trace", "op", "wait");
+    for (int is_author = 0; is_author <= 1; is_author++) {
+        course_free(course);
+        course = course_open(root, &error);
+        Exercise *exercise = &course->exercises[0];
+        Cases cases = {0};
+        ck_assert((!is_author || course_scrutinise(course, &error)) && exercise_load(exercise, &error) &&
+                  cases_prepare(&cases, exercise, 1, false, &error));
+        json_auto_t *verdict = cases_apply_rules(exercise, &cases.items[0], seen, &error);
+        cases_free(&cases);
+        const char *wanted = is_author ? RULE_SLIPS[_i].message : NULL;
+        ck_assert_msg(wanted ? !verdict && strstr(error.message, wanted) &&
+                                   strstr(error.message, "twice.lua:16: ")
+                             : verdict != NULL,
+                      "%s: %s", RULE_SLIPS[_i].expression, verdict ? "nothing objects" : error.message);
+    }
+}
+END_TEST
+
 START_TEST(a_lesson_may_test_for_a_name_and_change_only_its_own_libraries) {
     write_edited("lessons/twice.lua", "return lab",
                  "memo = memo or {}; local _ = math.pow or math.exp\n"
@@ -261,6 +322,7 @@ SUITE(lessons) {
     tcase_add_checked_fixture(tests, copy_course, remove_course);
     tcase_add_loop_test(tests, a_slip_in_a_lesson_is_located_and_spares_the_next, 0, COUNT_OF(LESSON_SLIPS));
     tcase_add_loop_test(tests, a_slip_in_the_course_file_is_located, 0, COUNT_OF(COURSE_SLIPS));
+    tcase_add_loop_test(tests, a_misspelt_name_in_a_rule_stops_only_an_author, 0, COUNT_OF(RULE_SLIPS));
     tcase_add_test(tests, a_lesson_may_test_for_a_name_and_change_only_its_own_libraries);
     tcase_add_test(tests, every_built_in_lesson_loads_and_its_edits_apply);
 }

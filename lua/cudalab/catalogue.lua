@@ -20,6 +20,11 @@ function catalogue.id_problem(id)
     .. "as in 'row-sums'"):format(id:sub(1, 2 * LONGEST_ID), LONGEST_ID)
 end
 
+local function built_in_like(id)
+  local nearest = opened[1] and schema.nearest(id:gsub("[_ ]", "-"), opened[1].chapters)
+  return nearest and ("Did you mean the built-in '%s'?"):format(nearest)
+end
+
 ---@param course table
 ---@return table<string, table> chapters the one that lists each id
 function catalogue.chapters_by_id(course)
@@ -27,7 +32,7 @@ function catalogue.chapters_by_id(course)
   for number, chapter in ipairs(course.chapters) do
     for index, id in ipairs(chapter.exercises) do
       local keys, problem = { "chapters", number, "exercises", index }, catalogue.id_problem(id)
-      if problem then schema.fail(keys, "%s", problem) end
+      if problem then schema.fail(keys, "%s", table.concat({ problem, built_in_like(id) }, ". ")) end
       if chapters[id] then schema.fail(keys, "'%s' is listed twice. Remove one of them.", id) end
       chapters[id] = chapter
     end
@@ -93,13 +98,18 @@ end
 ---@param path string
 ---@return string? list the course file
 ---@return string? id
----@return string? remedy
+---@return string? problem
 function catalogue.absent(path)
   local id, course = path:match "([^/]*)%.lua$", opened[#opened]
   if not course or not course.chapters[id] or native.exists(path) then return end
-  local nearest = course ~= opened[1] and schema.nearest(id, opened[1].chapters)
-  return course.path, id, ("%s %s, or let `cudalab author new %s` write it."):format(
-    nearest and ("Did you mean the built-in '%s'? If not, write"):format(nearest) or "Write", path, id)
+  local stray = native.find_stray(course.path:match "(.*)/", id .. ".lua")
+  if stray then
+    return course.path, id, ("the lesson '%s' lies at %s, but its chapter looks for %s. Move it there, and its text, "
+      .. "starter and solution likewise, or change the chapter's `folder`."):format(id, stray, path)
+  end
+  local guess = course ~= opened[1] and built_in_like(id)
+  return course.path, id, ("there is no lesson '%s'. %s %s, or let `cudalab author new %s --course DIR` write it.")
+    :format(id, guess and guess .. " If not, write" or "Write", path, id)
 end
 
 return catalogue

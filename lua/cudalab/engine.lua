@@ -14,6 +14,7 @@ local MEDALS = { gold = 0.9, silver = 0.7, bronze = 0.4 }
 
 local engine, exercises = {}, {}
 local stage -- the scene in hand
+local scrutiny -- that module, once an author has asked for it
 
 -- Smallest first, so that a failure is shown on the smallest case that has it. Rules see the cases
 -- marked `observe`, or else the largest one that the simulator runs.
@@ -140,16 +141,34 @@ end
 
 local function run_of(request)
   local seen = request.observation or {}
-  return {
+  local run = {
     input = request.input, launches = seen.launches or {}, trace = seen.trace or {}, miss = request.miss,
     read_clock = seen.read_clock, unfinished = seen.unfinished,
   }
+  return scrutiny and scrutiny.guard(run, exercises[request.path].arguments) or run
+end
+
+---For an author: from now on a misspelt name in a rule is a mistake, and objections are kept.
+function engine.scrutinise()
+  if scrutiny then return {} end
+  scrutiny = require "cudalab.scrutiny"
+  scrutiny.begin()
+  return {}
+end
+
+---@param request {path: string}
+---@return {rule: integer?, figures: string?}
+function engine.last_objection(request)
+  return exercises[request.path].objection or {}
 end
 
 ---@param request {path: string, input: Values, observation: table}
 function engine.apply_rules(request)
-  for index, rule in ipairs(exercises[request.path].definition.rules or {}) do
-    local message, advice, line = sense.verdict(index, rule(run_of(request)))
+  local exercise = exercises[request.path]
+  for index, rule in ipairs(exercise.definition.rules or {}) do
+    local run = run_of(request)
+    local message, advice, line = sense.verdict(index, rule(run))
+    if message and scrutiny then exercise.objection = { rule = index, figures = scrutiny.figures(run) } end
     if message then return { message = message, advice = advice, line = line } end
   end
   return {}

@@ -24,6 +24,9 @@ local function unset_name(name, text)
   return nearest and ("Did you mean '%s'?"):format(nearest) or "Nothing has set it. Check its spelling."
 end
 
+local NO_SUCH_ENTRY = "The list has no such entry. Lists such as run.launches start at 1, and may be empty; "
+  .. "only solve's arrays start at 0."
+
 -- The first pattern that matches Lua's message gives the remedy.
 local REMEDIES = {
   { "^stopped after", "Is this loop endless? If not, make the cases smaller." },
@@ -32,6 +35,8 @@ local REMEDIES = {
   { "stack overflow", "Look for a function that calls itself, or a module that requires itself, without end." },
   { "binary chunk", "Lessons are Lua source, never bytecode." },
   { "nil value %(%a+ '([%a_][%w_]*)'%)", unset_name },
+  { "nil value %(field 'integer index'%)", NO_SUCH_ENTRY },
+  { "nil value %(field '%?'%)", NO_SUCH_ENTRY },
   { "nil value", "A value here is nil. Check the names and the indices." },
   { "^attempt to compare", "Check that both sides are set, and are numbers." },
   { "^attempt to call a table", "Is a comma missing between two entries?" },
@@ -88,9 +93,9 @@ local function place_of(path, keys, near)
 end
 
 local function unreadable(problem)
-  local list, id, remedy = catalogue.absent(problem.unreadable)
+  local list, id, message = catalogue.absent(problem.unreadable)
   if not list then return problem.message end
-  return ("%s: there is no lesson '%s'. %s"):format(place_of(list, { "chapters" }, id), id, remedy)
+  return ("%s: %s"):format(place_of(list, { "chapters" }, id), message)
 end
 
 ---@param request {path: string, action: string, problem: any, frames: {path: string, line: integer}[]}

@@ -1,21 +1,10 @@
 -- Questions about a run, for writing rules. docs/observations.md lists the counts and the trace.
 
 local schema = require "cudalab.schema"
+local words = require "cudalab.vocabulary"
 
 ---@class cudalab.observed
 local observed = {}
-
--- The simulator leaves out a count that is zero, so only these lists can tell a misspelt one.
-local COUNTS = schema.set [[
-  global_load_requests global_load_sectors global_load_bytes global_store_requests global_store_sectors
-  global_store_bytes shared_load_requests shared_load_wavefronts shared_load_conflicts shared_load_bytes
-  shared_store_requests shared_store_wavefronts shared_store_conflicts shared_store_bytes global_atomics
-  shared_atomics barriers warp_instructions active_lanes threads shared_bytes bytes
-  integer float double half special convert move branch call global shared local constant atomic barrier warp_sync
-  fence shuffle vote async_copy tensor]]
-local BUFFER_COUNTS = schema.set [[
-  bytes_read bytes_written atomics load_requests load_sectors store_requests store_sectors reading_threads
-  writing_threads]]
 
 local function checked(sum, count, known)
   if sum ~= 0 or known[count] then return sum end
@@ -29,9 +18,10 @@ end
 function observed.total(launches, count)
   local sum = 0
   for _, launch in ipairs(launches) do
-    sum = sum + (launch[count] or (launch.instructions or {})[count] or 0)
+    local holder = words.CLASSES[count] and launch.instructions or launch
+    sum = sum + (words.TOTALS[count] and holder[count] or rawget(launch, count) or 0)
   end
-  return checked(sum, count, COUNTS)
+  return checked(sum, count, words.TOTALS)
 end
 
 ---Sums a count such as "bytes_read" for one of `solve`'s arrays.
@@ -44,7 +34,7 @@ function observed.buffer(launches, name, count)
   for _, launch in ipairs(launches) do
     sum = sum + (((launch.buffers or {})[name] or {})[count] or 0)
   end
-  return checked(sum, count, BUFFER_COUNTS)
+  return checked(sum, count, words.BUFFER_COUNTS)
 end
 
 ---The entries for which `keep` is true.

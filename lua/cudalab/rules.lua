@@ -7,7 +7,7 @@ local observed = require "cudalab.observed"
 ---@class cudalab.rules
 local rules = {}
 
-local WARP = 32
+local MANY = require("cudalab.vocabulary").MANY_THREADS
 local SECTOR_BYTES = 32
 
 local function bytes_loaded(launches)
@@ -15,7 +15,7 @@ local function bytes_loaded(launches)
 end
 
 local function parallel(launches)
-  return observed.filter(launches, function(launch) return observed.working_threads(launch) >= WARP end)
+  return observed.filter(launches, function(launch) return observed.working_threads(launch) >= MANY end)
 end
 
 -- Work that makes its data from an index reads nothing, and work that reduces writes almost nothing.
@@ -33,7 +33,7 @@ function rules.on_device(bytes, advice)
     advice = advice or "Hand the whole range to one Thrust algorithm, with `thrust::device` as its first argument."
     if #run.launches == 0 then return "Nothing ran on the GPU: the CPU did all the work.", advice end
     if bytes_moved(run.launches) < needed then
-      return ("The GPU handled only %d of the %d bytes of data, so the CPU did the rest."):format(
+      return ("The GPU handled only %d of the %.0f bytes of data, so the CPU did the rest."):format(
         bytes_moved(run.launches), needed), advice
     end
     if bytes_moved(parallel(run.launches)) < needed then
@@ -78,12 +78,16 @@ function rules.own_kernel(bytes)
   return function(run)
     local own, needed = observed.own(run), formula.evaluate(bytes, run.input)
     if bytes_moved(own) < needed then
-      local worker = bytes_moved(run.launches) >= needed and "A library" or "The CPU"
-      return worker .. " did the work, not a kernel of yours.",
+      local by_library = bytes_moved(run.launches) >= needed
+      if bytes_moved(own) > 0 and not by_library then
+        return ("Your kernels read or wrote only %d of the %.0f bytes expected."):format(bytes_moved(own), needed),
+          "The CPU must not do the rest: give all the work to a `__global__` function."
+      end
+      return (by_library and "A library" or "The CPU") .. " did the work, not a kernel of yours.",
         "Write a `__global__` function that does it, and launch it from `solve`."
     end
     if bytes_moved(parallel(own)) < needed then
-      local serial = observed.filter(own, function(launch) return observed.working_threads(launch) < WARP end)[1]
+      local serial = observed.filter(own, function(launch) return observed.working_threads(launch) < MANY end)[1]
       local threads = observed.working_threads(serial)
       local who = threads == 1 and "one thread" or threads .. " threads"
       return ("In `%s`, %s did all the work."):format(serial.name, who),

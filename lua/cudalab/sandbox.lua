@@ -90,12 +90,32 @@ local function module_for(text, name)
     name, schema.suggest(meant, known, "The library has")), 0)
 end
 
+-- Words in strings and comments, and the names of fields, could not stand where a variable does.
+local function variables_in(text)
+  local known, tokens = copy_of(GRANTED), require("cudalab.source").tokens(text)
+  for index, token in ipairs(tokens) do
+    local before, after = (tokens[index - 1] or token).text, (tokens[index + 1] or token).text
+    local is_field = before:find "^[.:]$" or before:find "^[{,]$" and after == "="
+    if token.text:find "^[%a_]" and not is_field then known[token.text] = true end
+  end
+  return known
+end
+
+-- Whether the file declares it as an argument, gives it in a case, or reads it from one.
+local function is_parameter(text, name)
+  for _, use in ipairs { '{%s*"[%w_:<>*& ]+[ *&]@"', "[{,]%s*@%s*=%s*%d", "%f[%w_]x%.@%f[^%w_]" } do
+    if tostring(name):find "^[%w_]+$" and text:find((use:gsub("@", name))) then return true end
+  end
+end
+
 local function undefined(text, name)
-  local known = copy_of(GRANTED)
-  for word in text:gmatch "[%a_][%w_]*" do known[word] = word ~= name or nil end
+  local known = variables_in(text)
+  known[name] = nil
   local module = name == "lab" and "cudalab" or sandbox.MODULES[name] and "cudalab." .. name
   local nearest = schema.nearest(name, known)
   local remedy = module and ('Begin the file with: local %s = require "%s"'):format(name, module)
+    or is_parameter(text, name)
+      and ("Did you mean x.%s? In a rule it is run.input.%s, and a formula goes in quotes."):format(name, name)
     or nearest and ("Did you mean '%s'?"):format(nearest)
     or ('Define it above with `local`. A parameter of the case is x.%s in a function, and "%s" in a formula.')
       :format(name, name)

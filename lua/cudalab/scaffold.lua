@@ -42,7 +42,8 @@ local function extended(path, text, course, id)
 end
 
 local function first_list(template, folder_name, id)
-  local name = folder_name:gsub("[^%w_-]+", "-"):match "%w.*%w" or "course"
+  local plain = folder_name:gsub("[^%w_-]+", "-")
+  local name = plain:match "%w.*%w" or plain:match "%w" or "course"
   local words = { ['"template"'] = name, ['"A course to begin from"'] = name, ['"scale"'] = id }
   return (sandbox.read(template):gsub('"[^"]*"', function(old) return words[old] and '"' .. words[old] .. '"' end))
 end

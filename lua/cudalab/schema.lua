@@ -52,14 +52,28 @@ function schema.nearest(word, known)
   return nearest
 end
 
+-- "atomics" may be short for "global_atomics". A part that many names share says nothing.
+local function longer_names(word, known)
+  local names = {}
+  for _, name in ipairs(sorted_keys(known)) do
+    if name ~= word and ("_%s_"):format(name):find(("_%s_"):format(word), 1, true) then table.insert(names, name) end
+  end
+  return #names <= 4 and names or {}
+end
+
 ---"Did you mean ...?", or else all the keys of `known`.
 ---@param word any
 ---@param known table
 ---@param opening string such as "Its fields are"
 ---@return string
 function schema.suggest(word, known, opening)
-  local nearest, names = schema.nearest(word, known), {}
-  if nearest then return ("Did you mean '%s'?"):format(nearest) end
+  local nearest, likely, names = schema.nearest(word, known), longer_names(word, known), {}
+  if nearest and not schema.set(table.concat(likely, " "))[nearest] then table.insert(likely, nearest) end
+  if #likely > 0 then
+    local last = table.remove(likely)
+    local others = #likely > 0 and ("'%s' or "):format(table.concat(likely, "', '")) or ""
+    return ("Did you mean %s'%s'?"):format(others, last)
+  end
   for _, name in ipairs(sorted_keys(known)) do
     if type(name) == "string" then table.insert(names, name) end
   end

@@ -12,8 +12,8 @@ typedef struct {
     Claims claims;
     size_t totals[3], of_exercise[3]; // by Proof
     Strings obstacles;                // why this exercise's checks were skipped
-    Strings failures; // one mistake in a lesson may fail all its checks alike, and is shown once
-    bool lesson_broken;
+    Strings failures; // one mistake in a lesson may fail all its checks alike, and is told once
+    bool is_faulty;   // a lesson does not load, or the machine kept a check from running
 } Verification;
 
 static int prove(void *context, size_t job, Text *detail) {
@@ -21,9 +21,13 @@ static int prove(void *context, size_t job, Text *detail) {
     return verify_claim(&verification->verifier, &verification->claims.items[job], detail);
 }
 
-static void add_failure(Page *page, const Claim *claim, const char *detail) {
+static void add_failure(Page *page, const Claim *claim, const char *detail, Strings *shown) {
     AUTO_FREE char *expectation = verify_describe(claim);
-    page_say(page, 0, STYLE_BAD, "✗ %s: expected that %s, but", claim->exercise->id, expectation);
+    bool is_repeat = *detail && strings_contain(shown, detail);
+    page_say(page, 0, STYLE_BAD, "✗ %s: expected that %s, but%s", claim->exercise->id, expectation,
+             is_repeat ? " it meets the same mistake" : "");
+    if (is_repeat) return;
+    strings_add(shown, detail);
     AUTO_STRINGS Strings lines = strings_split(*detail ? detail : "the check itself crashed", '\n');
     for (size_t i = 0; i < lines.count; i++) {
         Line line = {0};
@@ -38,8 +42,15 @@ static void add_success(Page *page, const Claim *claim, const Verification *veri
     if (tally[PROOF_SKIPPED]) text_format(&skipped, "; %zu more cannot run here", tally[PROOF_SKIPPED]);
     for (size_t i = 0; i < verification->obstacles.count; i++)
         text_format(&skipped, " (%s)", verification->obstacles.items[i]);
-    page_say(page, 0, STYLE_GOOD, "✓ %s: %zu checks%s", claim->exercise->id, tally[PROOF_HELD],
-             text_view(&skipped));
+    page_say(page, 0, STYLE_GOOD, "✓ %s: %zu check%s%s", claim->exercise->id, tally[PROOF_HELD],
+             tally[PROOF_HELD] == 1 ? "" : "s", text_view(&skipped));
+}
+
+static void show_progress(const Claims *claims, size_t job) {
+    if (job == claims->count) return;
+    AUTO_FREE char *activity =
+        alloc_format("Check %zu of %zu: %.40s", job + 1, claims->count, claims->items[job].exercise->id);
+    console_activity(activity);
 }
 
 static void collect(void *context, size_t job, int result, const char *detail) {
@@ -49,37 +60,51 @@ static void collect(void *context, size_t job, int result, const char *detail) {
     size_t *tally = verification->of_exercise;
     verification->totals[proof]++;
     tally[proof]++;
-    verification->lesson_broken |= proof == PROOF_FAILED && !claim->exercise->description;
+    verification->is_faulty |= result == PROOF_PREVENTED || !claim->exercise->description;
     if (proof == PROOF_SKIPPED && !strings_contain(&verification->obstacles, detail))
         strings_add(&verification->obstacles, detail);
     Page page = console_page(stdout);
-    if (proof == PROOF_FAILED && !(*detail && strings_contain(&verification->failures, detail))) {
-        add_failure(&page, claim, detail);
-        strings_add(&verification->failures, detail);
-    }
+    if (proof == PROOF_FAILED) add_failure(&page, claim, detail, &verification->failures);
     if (job + 1 == verification->claims.count || claim[1].exercise != claim->exercise) {
         if (!tally[PROOF_FAILED]) add_success(&page, claim, verification);
         memset(tally, 0, sizeof verification->of_exercise);
         strings_free(&verification->obstacles);
         strings_free(&verification->failures);
     }
+    console_activity(NULL);
     console_print(stdout, &page);
+    fflush(stdout);
+    show_progress(&verification->claims, job + 1);
+}
+
+// An author waits for their own exercises. Of a borrowed one, it is enough that it can be passed here.
+static void list_course(Course *course, Claims *claims, bool only_solutions) {
+    AUTO_FREE char *around = course->built_in ? NULL : course_around(course);
+    if (around) {
+        AUTO_FREE char *notice = alloc_format(
+            "verifying the built-in course. For the course in this folder, add --course %s", around);
+        console_complain(notice);
+    }
+    for (int borrowed = 0; borrowed <= 1; borrowed++)
+        for (size_t i = 0; i < course->count; i++)
+            if (course_borrows(course, &course->exercises[i]) == borrowed)
+                verify_list_claims(claims, &course->exercises[i], only_solutions || borrowed);
 }
 
 static bool list_claims(Context *context, Claims *claims) {
-    size_t count = context->argument_count ? context->argument_count : context->course->count;
-    for (size_t i = 0; i < count; i++) {
-        Exercise *exercise = context->argument_count
-                                 ? course_find(context->course, context->arguments[i], &context->error)
-                                 : &context->course->exercises[i];
+    bool only_solutions = context->options.given[OPTION_ONLY_SOLUTIONS];
+    if (!context->argument_count) list_course(context->course, claims, only_solutions);
+    for (size_t i = 0; i < context->argument_count; i++) {
+        Exercise *exercise = course_find(context->course, context->arguments[i], &context->error);
         if (!exercise) return false;
-        verify_list_claims(claims, exercise, context->options.given[OPTION_ONLY_SOLUTIONS]);
+        verify_list_claims(claims, exercise, only_solutions);
     }
     return true;
 }
 
 Exit command_author_verify(Context *context) {
-    if (!context_open_course(context) || !course_proofread(context->course, &context->error))
+    if (!context_open_course(context) || !course_proofread(context->course, &context->error) ||
+        !course_scrutinise(context->course, &context->error))
         return EXIT_FAULT;
     Verification verification = {
         .verifier = {context->course, &context->lab, context->options.backend, context->options.seed}};
@@ -87,6 +112,7 @@ Exit command_author_verify(Context *context) {
     AUTO_FREE char *obstacle =
         ok && context->options.backend == BACKEND_GPU ? lab_gpu_obstacle(&context->lab, 0) : NULL;
     if (obstacle) ok = error_set(&context->error, "--backend gpu needs a GPU, but %s", obstacle);
+    if (ok) show_progress(&verification.claims, 0);
     ok = ok &&
          pool_run(&(Pool){verification.claims.count, context->options.jobs, &verification, prove, collect},
                   &context->error);
@@ -97,5 +123,5 @@ Exit command_author_verify(Context *context) {
     if (ok)
         printf("%zu passed, %zu failed, %zu skipped\n", totals[PROOF_HELD], totals[PROOF_FAILED],
                totals[PROOF_SKIPPED]);
-    return verification.lesson_broken ? EXIT_FAULT : totals[PROOF_FAILED] ? EXIT_NOT_PASSED : EXIT_PASSED;
+    return verification.is_faulty ? EXIT_FAULT : totals[PROOF_FAILED] ? EXIT_NOT_PASSED : EXIT_PASSED;
 }

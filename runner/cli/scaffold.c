@@ -67,6 +67,7 @@ static bool make_plan(Scaffold *scaffold, Course *course, Error *error) {
 }
 
 static bool choose_paths(Scaffold *scaffold, Course *course, Error *error) {
+    if (!scaffold->is_new && !course_has_no_stray(course, scaffold->id, error)) return false;
     for (size_t i = 0; i < COUNT_OF(PARTS); i++) {
         char *path = course_path(scaffold->root, PARTS[i].tree, field_string(scaffold->plan, "folder"),
                                  scaffold->id, PARTS[i].type);

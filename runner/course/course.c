@@ -5,6 +5,7 @@
 #include "base/fields.h"
 #include "base/file.h"
 #include "base/utf8.h"
+#include "course/stray.h"
 
 char *course_path(const char *root, const char *tree, const char *folder, const char *id, const char *type) {
     AUTO_FREE char *inside = folder && *folder ? alloc_format("%s/%s/%s.%s", tree, folder, id, type)
@@ -88,15 +89,62 @@ void course_free(Course *course) {
     free(course);
 }
 
+char *course_around(const Course *course) {
+    AUTO_FREE char *own = realpath(course->list_path, NULL), *folder = realpath(".", NULL);
+    for (char *slash; own && folder && (slash = strrchr(folder, '/')); *slash = '\0') {
+        AUTO_FREE char *list = path_join(folder, "lessons/course.lua"), *real = realpath(list, NULL);
+        if (real) return strcmp(real, own) == 0 ? NULL : alloc_string(folder);
+    }
+    return NULL;
+}
+
+static Exercise *listed(const Course *course, const char *id) {
+    for (size_t i = 0; i < course->count; i++)
+        if (strcmp(course->exercises[i].id, id) == 0) return &course->exercises[i];
+    return NULL;
+}
+
+bool course_borrows(const Course *course, const Exercise *exercise) {
+    const Exercise *original = course->built_in ? listed(course->built_in, exercise->id) : NULL;
+    return original && strcmp(original->definition_path, exercise->definition_path) == 0;
+}
+
+bool course_has_no_stray(Course *course, const char *id, Error *error) {
+    const Exercise *exercise = listed(course, id);
+    if (exercise && !course_borrows(course, exercise) && file_exists(exercise->definition_path)) return true;
+    AUTO_FREE char *tree = path_folder(course->list_path), *name = alloc_format("%s.lua", id);
+    AUTO_FREE char *stray = stray_find(tree, name);
+    if (!stray) return true;
+    if (exercise)
+        return error_usage(error,
+                           "the lesson '%s' lies at %s, where its chapter does not look%s. Move its files to "
+                           "the chapter's folder, or change `folder` in %s.",
+                           id, stray, course_borrows(course, exercise) ? ", so the built-in one is used" : "",
+                           course->list_path);
+    AUTO_FREE char *folder = path_folder(stray);
+    AUTO_FREE char *which = strcmp(folder, tree) == 0
+                                ? alloc_string("no folder")
+                                : alloc_format("folder = \"%s\"", folder + strlen(tree) + 1);
+    return error_usage(error,
+                       "%s exists, but the course does not list it. Add \"%s\" to %s, in a chapter with %s.",
+                       stray, id, course->list_path, which);
+}
+
 // A part of an id, such as "transpose", is nearer than its count of missing letters says.
 static size_t unlikeness(const char *typed, const char *id) {
     return strlen(typed) > 2 && strcasestr(id, typed) ? 1 : string_distance(typed, id);
 }
 
 Exercise *course_find(Course *course, const char *id, Error *error) {
-    for (size_t i = 0; i < course->count; i++)
-        if (strcmp(course->exercises[i].id, id) == 0) return &course->exercises[i];
-    if (!error) return NULL;
+    Exercise *found = listed(course, id);
+    if (found || !error || !course_has_no_stray(course, id, error)) return found;
+    AUTO_FREE char *around = course_around(course);
+    if (around) {
+        error_usage(error,
+                    "there is no exercise '%.60s' in \"%s\". For the course in this folder, add --course %s",
+                    id, course->title, around);
+        return NULL;
+    }
     const char *nearest = course->exercises[0].id;
     for (size_t i = 1; i < course->count; i++)
         if (unlikeness(id, course->exercises[i].id) < unlikeness(id, nearest))
@@ -120,9 +168,20 @@ char *course_place(const Exercise *exercise, json_t *keys) {
     return alloc_string(reply ? field_string(reply, "place") : exercise->definition_path);
 }
 
+// ROOT/lessons, ROOT/kernels or ROOT/solutions, whichever holds the path. An exercise's paths part after
+// ROOT.
+static char *tree_of(const Exercise *exercise, const char *path) {
+    size_t root = 0;
+    while (exercise->text_path[root] == exercise->starter_path[root]) root++;
+    return alloc_substring(path, root + strcspn(path + root, "/"));
+}
+
 static bool is_there(const Exercise *exercise, const char *path, const char *what, Error *error) {
-    return file_exists(path) ||
-           error_set(error, "%s is missing. Write the %s of '%s' there.", path, what, exercise->id);
+    if (file_exists(path)) return true;
+    AUTO_FREE char *tree = tree_of(exercise, path), *stray = stray_find(tree, path_name(path));
+    return stray ? error_set(error, "%s is missing, and the %s of '%s' lies at %s. Move it.", path, what,
+                             exercise->id, stray)
+                 : error_set(error, "%s is missing. Write the %s of '%s' there.", path, what, exercise->id);
 }
 
 bool course_has_files(const Exercise *exercise, Error *error) {
@@ -160,6 +219,22 @@ bool course_proofread(const Course *course, Error *error) {
         script_call(course->script, "proofread",
                     json_pack("{so}", "path", json_string_nocheck(course->list_path)), error);
     return reply != NULL;
+}
+
+bool course_scrutinise(const Course *course, Error *error) {
+    json_auto_t *reply = script_call(course->script, "scrutinise", json_object(), error);
+    return reply != NULL;
+}
+
+bool course_last_objection(const Exercise *exercise, char **place, char **figures) {
+    Error error = {0};
+    json_auto_t *reply = script_call(exercise->script, "last_objection", exercise_request(exercise), &error);
+    error_clear(&error);
+    int rule = (int)field_integer(reply, "rule");
+    if (!rule) return false;
+    *place = course_place(exercise, json_pack("[si]", "rules", rule));
+    *figures = alloc_string(field_string(reply, "figures"));
+    return true;
 }
 
 bool course_follow_track(Course *course, const char *track, Error *error) {

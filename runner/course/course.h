@@ -17,7 +17,11 @@ typedef struct Course {
 Course *course_open(const char *folder, Error *error);
 void course_free(Course *course);
 
-// A usage error suggests the nearest id. With a NULL error it only looks.
+// The course that holds the current folder, unless that is this one; or NULL. The caller frees it.
+char *course_around(const Course *course);
+bool course_borrows(const Course *course, const Exercise *exercise);
+
+// A usage error suggests the nearest id, or else how to reach the lesson. With a NULL error it only looks.
 Exercise *course_find(Course *course, const char *id, Error *error);
 // Also looks in the built-in course, since a borrowed lesson may name one that was not borrowed.
 Exercise *course_find_related(Course *course, const char *id);
@@ -30,6 +34,13 @@ bool course_has_files(const Exercise *exercise, Error *error);
 // For an author: also the slips that need not stop a learner.
 bool course_proofread(const Course *course, Error *error);
 bool course_proofread_exercise(const Exercise *exercise, Error *error);
+// False, with a usage error, if the course has a lesson file of that id which its list does not lead to.
+bool course_has_no_stray(Course *course, const char *id, Error *error);
+// From now on, a misspelt name in a rule or a diagnosis is a mistake of the lesson's.
+bool course_scrutinise(const Course *course, Error *error);
+// After that: "file:line" of the rule that objected last, and sentences with its figures. The caller frees
+// both.
+bool course_last_objection(const Exercise *exercise, char **place, char **figures);
 
 // The caller frees these two. "ROOT/TREE/FOLDER/ID.TYPE", where the folder may be NULL.
 char *course_path(const char *root, const char *tree, const char *folder, const char *id, const char *type);

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/finding_kind.h"
 #include "course/convert.h"
+#include "course/stray.h"
 
 static const char ARRAY_TYPE[] = "array";
 enum { MOST_ARRAY_ITEMS = 1 << 27 };
@@ -122,6 +123,12 @@ static int exists(lua_State *lua) {
     return 1;
 }
 
+static int find_stray(lua_State *lua) {
+    AUTO_FREE char *path = stray_find(luaL_checkstring(lua, 1), luaL_checkstring(lua, 2));
+    lua_pushstring(lua, path);
+    return 1;
+}
+
 static int distance(lua_State *lua) {
     lua_pushinteger(lua, (lua_Integer)string_distance(luaL_checkstring(lua, 1), luaL_checkstring(lua, 2)));
     return 1;
@@ -150,8 +157,9 @@ void native_push_table(lua_State *lua) {
                                        {"__metatable", NULL},
                                        {0}};
     static const luaL_Reg FUNCTIONS[] = {
-        {"array", new_array}, {"fill", fill_array},   {"freeze", freeze_array},   {"read", read_file},
-        {"exists", exists},   {"distance", distance}, {"is_finding", is_finding}, {0}};
+        {"array", new_array},       {"fill", fill_array},       {"freeze", freeze_array},
+        {"read", read_file},        {"exists", exists},         {"distance", distance},
+        {"is_finding", is_finding}, {"find_stray", find_stray}, {0}};
     luaL_newmetatable(lua, ARRAY_TYPE);
     luaL_setfuncs(lua, METHODS, 0);
     lua_pop(lua, 1);

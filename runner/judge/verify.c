@@ -13,6 +13,8 @@
 // Many claims run at once, so a slow answer is given longer than a learner's would be.
 enum { VERIFY_SECONDS = 6 * SUBMISSION_DEFAULT_SECONDS };
 
+static const char ONLY_COMPILED[] = "compiles, but needs a GPU";
+
 static void add_claims(Claims *claims, ClaimKind kind, Exercise *exercise, const Answers *answers) {
     static const Answer SOLUTION = {0};
     for (size_t i = 0; i < (answers ? answers->count : 1); i++)
@@ -49,7 +51,9 @@ char *verify_describe(const Claim *claim) {
 }
 
 static bool verify_lesson(const Verifier *verifier, Exercise *exercise, Error *error) {
-    if (!exercise_load(exercise, error) || !course_proofread_exercise(exercise, error)) return false;
+    if (!exercise_load(exercise, error) || !course_proofread_exercise(exercise, error) ||
+        !course_has_no_stray(verifier->course, exercise->id, error))
+        return false;
     Cases cases = {0};
     bool ok = cases_prepare(&cases, exercise, verifier->seed, true, error) &&
               strictness_check(exercise, &cases, error);
@@ -83,7 +87,15 @@ static bool bears_out(const Claim *claim, const Report *report, bool simulated) 
 }
 
 static void describe_report(const Report *report, Text *detail) {
-    text_format(detail, "it is %s", status_name(report->status));
+    static const char *const OUTCOMES[] = {
+        [STATUS_PASSED] = "it passes",
+        [STATUS_FAILED] = "it fails",
+        [STATUS_NOT_STARTED] = "it is the untouched starter",
+        [STATUS_COMPILE_ERROR] = "it does not compile",
+        [STATUS_TIMEOUT] = "it runs out of time",
+        [STATUS_NOT_VERIFIED] = "it could not be run",
+    };
+    text_add(detail, OUTCOMES[report->status]);
     if (report->failed_case)
         text_format(detail, " with %s (seed %llu)", report->failed_case, (unsigned long long)report->seed);
     for (size_t i = 0; i < report->findings.count && i < 3; i++) {
@@ -117,16 +129,32 @@ static const char *remedy_for(ClaimKind kind, const Report *report) {
         return passed ? "leave the learner something to do, or add a rule that it breaks"
                       : "make it compile and finish, with the arguments that the lesson declares";
     case CLAIM_SOLUTION:
-        return report->compiled ? "mend the solution, or else this reference, the tolerance or the rules"
+        return report->compiled ? "mend the solution, or else this reference or the tolerance"
                                 : "make it compile, with the arguments that the lesson declares";
     case CLAIM_WRONG:
         return passed ? "add a case or a rule that catches this answer"
                       : "change its edits, or its `finding` and `says`";
-    default: return "mend this answer, or loosen what refuses it";
+    default:
+        return report->compiled ? "mend this answer, or loosen what refuses it"
+                                : "make this answer compile, with the arguments that the lesson declares";
     }
 }
 
+static bool blame_rule(const Claim *claim, const Report *report, Text *detail) {
+    AUTO_FREE char *place = NULL, *figures = NULL;
+    if (!finding_list_has(&report->findings, FINDING_TECHNIQUE) ||
+        !course_last_objection(claim->exercise, &place, &figures))
+        return false;
+    text_format(detail, "\n%s: this rule objected. %s", place, figures);
+    if (claim->kind == CLAIM_WRONG) return false;
+    text_add(detail,
+             "If the answer is sound, correct the rule's bound, or show the rules a larger case: they see "
+             "those marked `observe = true`, or else the largest simulated one.");
+    return true;
+}
+
 static void add_remedy(const Claim *claim, const Report *report, Text *detail) {
+    if (blame_rule(claim, report, detail)) return;
     const Exercise *exercise = claim->exercise;
     AUTO_FREE char *place = claim->kind == CLAIM_STARTER ? alloc_string(exercise->starter_path)
                             : claim->kind == CLAIM_SOLUTION && !report->compiled
@@ -151,21 +179,21 @@ static Proof judge_source(Course *course, const Submission *submission, const Cl
     Report report;
     Proof proof = PROOF_FAILED;
     if (check_in_full(course, submission, claim, &report, error)) {
-        bool could_not_run = report.status == STATUS_NOT_VERIFIED && !simulated && !report.gpu;
+        bool left_to_gpu = report.status == STATUS_NOT_VERIFIED && !simulated;
+        bool could_not_run = left_to_gpu && !report.gpu;
         bool needs_simulator = submission->backend == BACKEND_GPU && report.status == STATUS_PASSED &&
                                !exercise->needs_gpu &&
                                (claim->kind == CLAIM_STARTER || claim->kind == CLAIM_WRONG);
         proof = bears_out(claim, &report, simulated) ? PROOF_HELD
                 : could_not_run || needs_simulator   ? PROOF_SKIPPED
+                : left_to_gpu                        ? PROOF_PREVENTED
                                                      : PROOF_FAILED;
         if (proof == PROOF_SKIPPED)
             text_add(detail, !could_not_run    ? "needs the simulator"
-                             : report.compiled ? "compiles, but needs a GPU"
+                             : report.compiled ? ONLY_COMPILED
                                                : "not compiled, for want of a library or a newer toolkit");
-        if (proof == PROOF_FAILED) {
-            describe_report(&report, detail);
-            add_remedy(claim, &report, detail);
-        }
+        if (proof == PROOF_FAILED || proof == PROOF_PREVENTED) describe_report(&report, detail);
+        if (proof == PROOF_FAILED) add_remedy(claim, &report, detail);
     }
     bool compiled = report.compiled;
     report_free(&report);
@@ -173,17 +201,23 @@ static Proof judge_source(Course *course, const Submission *submission, const Cl
                                                                                               : proof;
 }
 
-static bool cpu_baseline_is_right(const Submission *submission, const Exercise *exercise, Text *detail,
-                                  Error *error) {
+// Where nothing will be timed, it is only built.
+static Proof judge_cpu_baseline(const Submission *submission, const Claim *claim, bool runs, Text *detail,
+                                Error *error) {
+    const Exercise *exercise = claim->exercise;
     Cases cases = {0};
     Report report = {0};
-    bool ran = cases_prepare(&cases, exercise, submission->seed, false, error) &&
+    bool ran = (!runs || cases_prepare(&cases, exercise, submission->seed, false, error)) &&
                first_look_run(submission, exercise, &cases, BUILD_CPU, &report, error);
     bool right = ran && report.status == STATUS_PASSED;
-    if (ran && !right) describe_report(&report, detail);
+    if (ran && !right) {
+        describe_report(&report, detail);
+        add_remedy(claim, &report, detail);
+    }
+    if (right && !runs) text_add(detail, ONLY_COMPILED);
     report_free(&report);
     cases_free(&cases);
-    return right;
+    return !right ? PROOF_FAILED : runs ? PROOF_HELD : PROOF_SKIPPED;
 }
 
 static Proof verify_answer(const Verifier *verifier, const Claim *claim, Text *detail, Error *error) {
@@ -194,16 +228,18 @@ static Proof verify_answer(const Verifier *verifier, const Claim *claim, Text *d
                                  : answer_source(verifier->course, exercise, answer, error);
     if (!source) return PROOF_FAILED;
     AUTO_FREE char *obstacle = lab_gpu_obstacle(verifier->lab, exercise->architecture);
-    if (obstacle && (answer->needs_gpu || claim->kind == CLAIM_BASELINE)) {
+    bool lacks_gpu = obstacle && (answer->needs_gpu || claim->kind == CLAIM_BASELINE);
+    // The built-in course has too many of these to compile for nothing, and is proved on a card.
+    if (lacks_gpu && (!verifier->course->built_in || course_borrows(verifier->course, exercise))) {
         text_add(detail, "needs a GPU");
         return PROOF_SKIPPED;
     }
     Submission submission = {verifier->lab,     exercise->solution_path, source,
                              verifier->backend, verifier->seed,          .seconds = VERIFY_SECONDS};
-    if (claim->kind == CLAIM_BASELINE) submission.backend = BACKEND_GPU;
+    if (lacks_gpu || claim->kind == CLAIM_BASELINE) submission.backend = BACKEND_GPU;
     submission.is_library = answer->role && strcmp(answer->role, "library") == 0;
     if (answer->role && strcmp(answer->role, "cpu") == 0)
-        return cpu_baseline_is_right(&submission, exercise, detail, error) ? PROOF_HELD : PROOF_FAILED;
+        return judge_cpu_baseline(&submission, claim, !lacks_gpu, detail, error);
     return judge_source(verifier->course, &submission, claim, detail, error);
 }
 

@@ -24,7 +24,12 @@ typedef struct {
     size_t count;
 } Claims;
 
-typedef enum { PROOF_HELD, PROOF_SKIPPED, PROOF_FAILED } Proof;
+typedef enum {
+    PROOF_HELD,
+    PROOF_SKIPPED,
+    PROOF_FAILED,
+    PROOF_PREVENTED // the GPU should have run it and did not, as when it is busy
+} Proof;
 
 typedef struct {
     Course *course;
