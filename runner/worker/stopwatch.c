@@ -6,7 +6,7 @@
 #include "base/fields.h"
 #include "base/task.h"
 
-enum { ATTRIBUTE_L2_BYTES = 38, LEAST_FLUSH_BYTES = 1 << 16 };
+enum { ATTRIBUTE_L2_BYTES = 38, LEAST_FLUSH_BYTES = 1 << 16, DRIVER_WARMINGS = 2, WARMING_BYTES = 1024 };
 
 bool stopwatch_open(Stopwatch *stopwatch, const char *harness, Error *error) {
     const Cudart *runtime = stopwatch->runtime;
@@ -65,11 +65,27 @@ bool stopwatch_refill(const Stopwatch *stopwatch, Buffer *buffer, uint64_t seed,
     return cudart_check(stopwatch->runtime, cudart_wait(stopwatch->runtime), "prepare the inputs", error);
 }
 
+// While the others took their turns, the driver's code left this process's CPU caches. Fetching it again
+// costs a short run tens of microseconds, and a different amount each time.
+static void warm_the_driver(const Stopwatch *stopwatch) {
+    const Cudart *runtime = stopwatch->runtime;
+    Error unheard = {0}; // the run that follows meets the same trouble, and reports it
+    for (int i = 0; i < DRIVER_WARMINGS; i++) {
+        int word;
+        void *small = cudart_allocate(runtime, MEMORY_DEVICE, WARMING_BYTES, &unheard);
+        stopwatch->read(stopwatch->flush_buffer, WARMING_BYTES);
+        cudart_copy(runtime, MEMORY_DEVICE, &word, stopwatch->flush_buffer, sizeof word, &unheard);
+        if (small) cudart_release(runtime, MEMORY_DEVICE, small);
+    }
+    error_clear(&unheard);
+}
+
 void stopwatch_start(Stopwatch *stopwatch) {
     const Cudart *runtime = stopwatch->runtime;
     if (runtime->library) {
         stopwatch->read(stopwatch->flush_buffer, stopwatch->flush_bytes);
         cudart_wait(runtime);
+        warm_the_driver(stopwatch);
         runtime->cudaEventRecord(stopwatch->start_event, NULL);
         // Work on a non-blocking stream could otherwise begin before the event.
         runtime->cudaEventSynchronize(stopwatch->start_event);
