@@ -95,6 +95,8 @@ a_busy_or_full_card_is_the_machines_fault() {
     touch state/busy.0
     expect 3 cudalab "${check[@]}"
     says 'the GPU is busy'
+    expect 3 cudalab author verify twice --backend gpu --only-solutions
+    says 'the GPU is busy'
     mv state/busy.0 state/full.0
     expect 3 cudalab "${check[@]}" --json
     json '.status == "not-verified" and .findings == [] and (.notes[0] | test("GPU is out of memory"))'

@@ -28,6 +28,15 @@ START_TEST(long_code_is_folded_between_words_and_a_path_wherever_it_must_be) {
                      "  copy(to, from,\n    > count,\n    > stream);\n/a/path/of/over/twen\nty/characters\n");
 }
 
+START_TEST(a_table_narrows_to_its_longest_words) {
+    Page page = {.width = 22};
+    markdown_draw(&page, 0, "| load sectors | active lanes | x |\n|--:|--:|--:|\n| 4.0 | 32.0 | 1 |\n");
+    AUTO_FREE char *text = printed(&page);
+    ck_assert_str_eq(
+        text,
+        "     load    active  x\n  sectors     lanes\n  --------------------\n      4.0      32.0  1\n\n");
+}
+
 START_TEST(markdown_is_laid_out) {
     Page page = {.width = 30};
     markdown_draw(
@@ -101,6 +110,7 @@ END_TEST
 
 SUITE(page) {
     tcase_add_test(tests, long_code_is_folded_between_words_and_a_path_wherever_it_must_be);
+    tcase_add_test(tests, a_table_narrows_to_its_longest_words);
     tcase_add_test(tests, markdown_is_laid_out);
     tcase_add_loop_test(tests, wrapping_loses_no_letter_and_keeps_to_the_width, 0, 8);
     tcase_add_loop_test(tests, any_bytes_become_harmless_text_and_valid_json, 0, 8);

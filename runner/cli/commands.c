@@ -53,7 +53,7 @@ static const CliCommand COMMANDS[] = {
      "check the submissions again, and export the marks", command_class_grade},
     {"cache build", "[ID...]", 0, SIZE_MAX, TAKES(BACKEND) | TAKES(JOBS) | TAKES(TRACK) | TAKES(OUTPUT),
      "compile solutions and baselines once, for every account", command_cache_build},
-    {"author new", "ID", 1, 1, 0, "write a small working exercise into the course at --course",
+    {"author new", "ID --course DIR", 1, 1, 0, "write a small working exercise into a course",
      command_author_new},
     {"author verify", "[ID...]", 0, SIZE_MAX,
      TAKES(BACKEND) | TAKES(SEED) | TAKES(JOBS) | TAKES(ONLY_SOLUTIONS),

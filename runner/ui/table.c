@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { GAP = 2, MOST_COLUMNS = 32, NARROWEST_WRAPPED = 14 };
+enum { GAP = 2, MOST_COLUMNS = 32 };
 
 void table_row(Table *table) {
     (void)ARRAY_PUSH(table->rows, table->count);
@@ -21,18 +21,32 @@ void table_text(Table *table, Style style, const char *format, ...) {
     line_add(table_cell(table), style, text);
 }
 
-// Returns the width of the whole.
+static int widest_word(const Line *line) {
+    int widest = 0;
+    for (size_t start = 0, end; start < line->count; start = end + 1) {
+        for (end = start; end < line->count && line->cells[end].code != ' ';) end++;
+        int width = line_width(&(Line){line->cells + start, end - start});
+        if (width > widest) widest = width;
+    }
+    return widest;
+}
+
+// Narrows the widest columns, but none below its longest word. Returns the width of the whole.
 static int choose_widths(const Table *table, int room, int widths[MOST_COLUMNS]) {
-    for (const Row *row = table->rows; row < table->rows + table->count; row++)
-        for (size_t i = 0; i < row->count && i < MOST_COLUMNS; i++)
+    int least[MOST_COLUMNS] = {0};
+    for (const Row *row = table->rows; row < table->rows + table->count; row++) {
+        for (size_t i = 0; i < row->count && i < MOST_COLUMNS; i++) {
             if (line_width(&row->cells[i]) > widths[i]) widths[i] = line_width(&row->cells[i]);
+            if (widest_word(&row->cells[i]) > least[i]) least[i] = widest_word(&row->cells[i]);
+        }
+    }
     for (;;) {
-        int total = -GAP, *widest = widths;
+        int total = -GAP, *widest = NULL;
         for (int i = 0; i < MOST_COLUMNS; i++) {
             if (widths[i]) total += widths[i] + GAP;
-            if (widths[i] > *widest) widest = &widths[i];
+            if (widths[i] > least[i] && (!widest || widths[i] > *widest)) widest = &widths[i];
         }
-        if (total <= room || *widest <= NARROWEST_WRAPPED) return total;
+        if (total <= room || !widest) return total;
         --*widest;
     }
 }

@@ -138,8 +138,12 @@ static void draw_headline(Page *page, const Report *report) {
         line_format(&line, STYLE_PLAIN, " %zu cases %s", report->cases_passed, where);
     else if (*where)
         line_format(&line, STYLE_PLAIN, " %s", where);
-    if (report->exercise && report->backends.count)
-        line_format(&line, STYLE_QUIET, " (--seed %llu)", (unsigned long long)report->seed);
+    AUTO_FREE char *seed = alloc_format(" (--seed %llu)", (unsigned long long)report->seed);
+    if (report->exercise && report->backends.count) {
+        bool fits = line_width(&line) + (int)strlen(seed) <= page->width;
+        if (!fits) page_wrap(page, &line, 2);
+        line_format(&line, STYLE_QUIET, "%s%s", fits ? "" : " ", seed);
+    }
     page_wrap(page, &line, 2);
     if (report->status == STATUS_PASSED && strings_contain(&report->backends, "sim"))
         page_say(page, 2, STYLE_PLAIN, "The simulator saw no mistake.");
