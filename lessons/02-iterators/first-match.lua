@@ -65,7 +65,10 @@ return /* the index of the later sample of that pair */;
   diagnoses = {
     function(run)
       local x, got, expected = run.input, run.miss.got[0], run.miss.expected[0]
-      if expected == -1 and got >= x.n - 1 then
+      if got < -1 or got > x.n then
+        return "That is no index of the recording. With CUDA 13.2, `find_if` itself can return such a place when its "
+          .. "predicate is a lambda that captures. Use a struct, as the lesson shows."
+      elseif expected == -1 and got >= x.n - 1 then
         return "There is no click here. `find_if` then returns the end of its range: test for that, and return -1."
       elseif expected > 0 and got == expected - 1 then
         return "That is the sample before the jump. Return the index of the later one of the pair."
