@@ -27,7 +27,9 @@ static const struct {
     {"template <class T> T operator+(T, T KEEP); void* operator new(unsigned long KEEP);", ""},
     {"int operator\"\"ms(long double KEEP); int operator\"\"min(long double DROP);", "10ms min"},
     {"template <int N, enable_if_t<N < 2, int> = 0> void f(int KEEP) { } void g(int DROP) { }", "f"},
-    {"template <int N, enable_if_t<N<2, int> = 0> void unclear(int KEEP); void g(int DROP);", ""},
+    {"template <int N, enable_if_t<N<N, int> = 0> void unclear(int KEEP); void g(int DROP);", ""},
+    {"template <int N, enable_if_t<N<2, int> = 0> void f(int DROP);", ""},
+    {"template <class = A<3>, enable_if_t<N<2, int> = 0> void f(int KEEP) { }", "f"},
     {"template <class T> using A = B<T, KEEP>; template <class T> using C = B<int, void, DROP>;",
      "A int void"},
     {"auto f() -> decltype(KEEP) { return \"}\" R\"x(})\")x\" '}' + 1'0; } int g(int DROP);", "f"},
@@ -46,6 +48,9 @@ static const struct {
      "f"},
     {"template <class T> struct V { }; void f(); template <class T> void f(T, int = 0, V<T> KEEP = {});"
      "template <class... T> void f(V<T>... KEEP);",
+     "f"},
+    {"template <class T> struct V { }; void f(); namespace n { template <class T> void f(V<T> KEEP); } using "
+     "n::f;",
      "f"},
     {"struct T { }; template <class> struct H; template <class T> struct H<T*> { KEEP; };", "H"},
     {"struct S { }; template <class> struct H; template <> struct H<S> { DROP; };", "H"},

@@ -51,8 +51,11 @@ static void declare(Reader *reader, NameKind kind, Token name, Token scope) {
 static void declare_latest_word(Reader *reader) {
     bool is_alias = reader->is_typedef || (reader->is_using && token_is(reader->token, "="));
     if (reader->part == PART_DECLARATOR)
-        declare(reader, is_alias ? NAME_ALIAS : NAME_PLAIN, reader->word,
-                reader->is_using ? NO_TOKEN : reader->scope);
+        declare(reader,
+                is_alias           ? NAME_ALIAS
+                : reader->is_using ? NAME_IMPORTED
+                                   : NAME_PLAIN,
+                reader->word, reader->is_using ? NO_TOKEN : reader->scope);
     reader->word = reader->scope = NO_TOKEN;
 }
 
@@ -63,16 +66,19 @@ static void declare_bracketed_words(Reader *reader, NameKind kind) {
     reader->token = closing;
 }
 
-// A `<` that compares throws the count off, which shows as running into the end of a statement.
-static bool skip_angles(Reader *reader, bool spaces_mean_comparison) {
+// A `<` that compares throws the count off, which shows as running into the end of a statement. A guess at
+// which one it is shows to be wrong when the list seems to end in the middle.
+static bool skip_angles(Reader *reader, bool guess_comparisons) {
     Token token = reader->token;
     for (int depth = 1; depth;) {
         token = token_at(token.end);
         if (token.kind == TOKEN_END || token_is_one_of(token, ";}")) return false;
-        bool compares = spaces_mean_comparison && token.start[-1] == ' ' && *token.end == ' ';
+        bool compares = guess_comparisons && ((token.start[-1] == ' ' && *token.end == ' ') ||
+                                              token_at(token.end).kind == TOKEN_LITERAL);
         depth += (token_is(token, "<") && !compares) - token_is(token, ">");
         if (token_is_one_of(token, "([{")) token = token_closing(token);
     }
+    if (guess_comparisons && token_is_one_of(token_at(token.end), ",>=&|")) return false;
     reader->token = token;
     return true;
 }

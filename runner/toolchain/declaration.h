@@ -8,6 +8,7 @@ typedef enum {
     NAME_PLAIN,
     NAME_CLASS,     // of a class, a union or an enumeration
     NAME_ALIAS,     // of a type
+    NAME_IMPORTED,  // by a using-declaration
     NAME_NAMESPACE, // that it opens, or makes an alias for
     NAME_MATCHED,   // if this is a class, the template applies only to code that has it
     NAME_OPERAND,   // a word among the parameters of an operator that is no member

@@ -19,6 +19,7 @@ typedef struct {
     uint64_t hash;
     size_t latest_link; // from 1
     bool is_class, is_alias, is_namespace, is_used;
+    bool has_general_form; // a declaration that matches no class in particular
 } Name;
 
 // A piece that is kept if a certain name is used.
@@ -86,8 +87,9 @@ static void note_name(void *context, NameKind kind, Token word, Token scope) {
     if (kind == NAME_MATCHED && name->is_class && !name->is_alias && !piece->matched)
         piece->matched = name->hash;
     if (kind == NAME_MATCHED || kind == NAME_NAMESPACE || (kind == NAME_OPERAND && !name->is_class)) return;
-    if (!name->latest_link)
-        piece->matched = 0; // one declaration of a name must stay, for code that spells it
+    if (kind == NAME_IMPORTED && name->latest_link) // there must be something to import
+        index->pieces[index->links[name->latest_link - 1].piece].matched = 0;
+    name->has_general_form |= !piece->matched;
     link_piece(index, name, index->piece_count - 1);
     piece->has_name = true;
 }
@@ -142,8 +144,12 @@ static void use_name(Index *index, Token word) {
     Name *name = slot_for(index, hash_of(word));
     if (!index->links || !name->hash || name->is_used) return;
     name->is_used = true;
-    for (size_t link = name->latest_link; link; link = index->links[link - 1].earlier_link)
+    for (size_t link = name->latest_link; link; link = index->links[link - 1].earlier_link) {
+        // One declaration must stay, for code that spells the name.
+        if (!index->links[link - 1].earlier_link && !name->has_general_form)
+            index->pieces[index->links[link - 1].piece].matched = 0;
         keep(index, index->links[link - 1].piece);
+    }
 }
 
 static void follow_words(Index *index, const char *start, const char *end) {
