@@ -5,8 +5,8 @@
 #include "base/demangle.h"
 #include "base/text.h"
 #include "sim/machine/machine.h"
-#include "sim/observe/clock.h"
 #include "sim/observe/counts.h"
+#include "sim/observe/thread_clock.h"
 #include "unit/suites.h"
 
 enum { WORDS = 1024 };
@@ -298,18 +298,18 @@ static uint32_t next_random(uint64_t *state) {
 START_TEST(clocks_agree_with_plain_vectors) {
     enum { CLOCKS = 5, BLOCKS = 40, WARPS = 2, THREADS = WARPS * LANES };
     static uint32_t plain[CLOCKS][BLOCKS * THREADS];
-    Clock *clocks[CLOCKS] = {0};
+    ThreadClock *clocks[CLOCKS] = {0};
     uint64_t seed = 1;
     for (uint32_t now = 1; now < 400; now++) {
         uint32_t into = next_random(&seed) % CLOCKS, from = next_random(&seed) % CLOCKS, times[LANES];
         uint32_t block = next_random(&seed) % BLOCKS, warp = next_random(&seed) % WARPS,
                  floor = next_random(&seed) % now;
         for (unsigned lane = 0; lane < LANES; lane++) times[lane] = next_random(&seed) % now;
-        Clock *own =
-            clock_of_warp(clock_height(BLOCKS), block << RANK_BITS | warp << LANE_BITS, floor, times);
-        clock_merge(&clocks[into], own);
-        clock_merge(&clocks[into], clocks[from]);
-        clock_clear(&own);
+        ThreadClock *own = thread_clock_of_warp(thread_clock_height(BLOCKS),
+                                                block << RANK_BITS | warp << LANE_BITS, floor, times);
+        thread_clock_merge(&clocks[into], own);
+        thread_clock_merge(&clocks[into], clocks[from]);
+        thread_clock_clear(&own);
         unsigned wrong = 0;
         for (uint32_t i = 0; i < BLOCKS * THREADS; i++) {
             uint32_t *time = &plain[into][i], rank = i % THREADS;
@@ -317,11 +317,11 @@ START_TEST(clocks_agree_with_plain_vectors) {
             if (i / THREADS == block && *time < floor) *time = floor;
             if (i / THREADS == block && rank / LANES == warp && *time < times[rank % LANES])
                 *time = times[rank % LANES];
-            wrong += clock_time(clocks[into], i / THREADS << RANK_BITS | rank) != *time;
+            wrong += thread_clock_time(clocks[into], i / THREADS << RANK_BITS | rank) != *time;
         }
         ck_assert_uint_eq(wrong, 0);
     }
-    for (size_t i = 0; i < CLOCKS; i++) clock_clear(&clocks[i]);
+    for (size_t i = 0; i < CLOCKS; i++) thread_clock_clear(&clocks[i]);
 }
 
 START_TEST(sectors_agree_with_a_plain_count) {

@@ -99,7 +99,7 @@ static void release(Launch *launch, Block *block, unsigned number) {
                 resume(warp, strand, barrier);
     }
     if (!barrier->expected) order_pass_barrier(&block->order);
-    clock_clear(&barrier->clock);
+    thread_clock_clear(&barrier->clock);
     *barrier = (Barrier){0};
 }
 

@@ -27,7 +27,7 @@ static void forget(const Launch *launch, Block *block) {
         async_free(warp);
     }
     for (unsigned number = 0; number < BARRIERS; number++) {
-        clock_clear(&block->barriers[number].clock);
+        thread_clock_clear(&block->barriers[number].clock);
         block->barriers[number].arrived = 0;
     }
     order_end_block(&block->order);

@@ -120,7 +120,7 @@ typedef struct {
     int line;
     const Function *function;
     uint32_t thread;
-    Clock *clock;
+    ThreadClock *clock;
 } Barrier;
 
 struct Block {

@@ -19,7 +19,7 @@ Observer *observer_new(Findings *findings, const Shape *shape, uint64_t serial, 
     Observer *observer = alloc_zeroed(1, sizeof *observer);
     uint32_t blocks = shape->grid[0] * shape->grid[1] * shape->grid[2];
     observer->races = (Races){.findings = findings, .shape = shape, .library_kernel = library_kernel};
-    observer->timeline = (Timeline){1, clock_height(blocks)};
+    observer->timeline = (Timeline){1, thread_clock_height(blocks)};
     observer->serial = serial;
     observer->warps_per_block = (shape->block[0] * shape->block[1] * shape->block[2] + LANES - 1) / LANES;
     observer->warp_count = blocks * observer->warps_per_block;

@@ -3,13 +3,13 @@
 #include <string.h>
 
 static void fenced_merge(Fenced *into, const Fenced *from) {
-    clock_merge(&into->device, from->device);
-    clock_merge(&into->block, from->block);
+    thread_clock_merge(&into->device, from->device);
+    thread_clock_merge(&into->block, from->block);
 }
 
 static void fenced_clear(Fenced *fenced) {
-    clock_clear(&fenced->device);
-    clock_clear(&fenced->block);
+    thread_clock_clear(&fenced->device);
+    thread_clock_clear(&fenced->block);
 }
 
 static uint32_t tick(const BlockOrder *block) {
@@ -28,13 +28,13 @@ void order_start_warp(WarpOrder *warp, BlockOrder *block, unsigned index) {
 }
 
 void order_end_block(BlockOrder *block) {
-    clock_clear(&block->known);
+    thread_clock_clear(&block->known);
     fenced_clear(&block->fenced);
 }
 
 void order_end_warp(WarpOrder *warp) {
     for (unsigned lane = 0; warp->has_clocks && lane < LANES; lane++) {
-        clock_clear(&warp->known[lane]);
+        thread_clock_clear(&warp->known[lane]);
         fenced_clear(&warp->fenced[lane]);
     }
     warp->has_clocks = false;
@@ -44,15 +44,16 @@ bool order_precedes(const WarpOrder *warp, unsigned lane, uint32_t thread, uint3
     uint32_t apart = thread ^ (warp->first_thread + lane);
     if (!apart || (apart >> RANK_BITS == 0 && time < warp->block->barrier_time)) return true;
     if (apart < LANES && (time < warp->sync_time || time < warp->synced[lane][thread % LANES])) return true;
-    return time < clock_time(warp->known[lane], thread) || time < clock_time(warp->block->known, thread);
+    return time < thread_clock_time(warp->known[lane], thread) ||
+           time < thread_clock_time(warp->block->known, thread);
 }
 
 // Neighbouring lanes mostly hold the same clocks, which need merging only once.
-static void pool_lanes(const WarpOrder *warp, uint32_t lanes, Clock **known, Fenced *fenced) {
-    const Clock *last_known = NULL;
+static void pool_lanes(const WarpOrder *warp, uint32_t lanes, ThreadClock **known, Fenced *fenced) {
+    const ThreadClock *last_known = NULL;
     Fenced last = {0};
     FOR_LANES(lane, warp->has_clocks ? lanes : 0) {
-        if (warp->known[lane] != last_known) clock_merge(known, warp->known[lane]);
+        if (warp->known[lane] != last_known) thread_clock_merge(known, warp->known[lane]);
         last_known = warp->known[lane];
         if (fenced && (warp->fenced[lane].block != last.block || warp->fenced[lane].device != last.device))
             fenced_merge(fenced, &warp->fenced[lane]);
@@ -81,14 +82,14 @@ static void pool_times(const WarpOrder *warp, uint32_t lanes, uint32_t times[res
     }
 }
 
-static void replace(Clock **clock, Clock *larger) {
+static void replace(ThreadClock **clock, ThreadClock *larger) {
     if (*clock == larger) return;
-    clock_clear(clock);
-    clock_merge(clock, larger);
+    thread_clock_clear(clock);
+    thread_clock_merge(clock, larger);
 }
 
 static void level_clocks(WarpOrder *warp, uint32_t lanes) {
-    Clock *known = NULL;
+    ThreadClock *known = NULL;
     Fenced fenced = {0};
     pool_lanes(warp, lanes, &known, &fenced);
     FOR_LANES(lane, lanes) {
@@ -96,7 +97,7 @@ static void level_clocks(WarpOrder *warp, uint32_t lanes) {
         replace(&warp->fenced[lane].device, fenced.device);
         replace(&warp->fenced[lane].block, fenced.block);
     }
-    clock_clear(&known);
+    thread_clock_clear(&known);
     fenced_clear(&fenced);
 }
 
@@ -111,33 +112,34 @@ void order_sync_lanes(WarpOrder *warp, uint32_t lanes) {
     if (warp->has_clocks) level_clocks(warp, lanes);
 }
 
-void order_share(WarpOrder *warp, uint32_t lanes, Clock **clock) {
+void order_share(WarpOrder *warp, uint32_t lanes, ThreadClock **clock) {
     const BlockOrder *block = warp->block;
     uint32_t times[LANES];
     pool_times(warp, lanes, times);
-    Clock *own = clock_of_warp(block->timeline->clock_height, warp->first_thread, block->barrier_time, times);
-    clock_merge(clock, own);
-    clock_clear(&own);
-    clock_merge(clock, block->known);
+    ThreadClock *own =
+        thread_clock_of_warp(block->timeline->clock_height, warp->first_thread, block->barrier_time, times);
+    thread_clock_merge(clock, own);
+    thread_clock_clear(&own);
+    thread_clock_merge(clock, block->known);
     pool_lanes(warp, lanes, clock, NULL);
 }
 
-void order_learn(WarpOrder *warp, uint32_t lanes, Clock *clock) {
+void order_learn(WarpOrder *warp, uint32_t lanes, ThreadClock *clock) {
     if (!clock) return;
     warp->has_clocks = true;
-    FOR_LANES(lane, lanes) clock_merge(&warp->known[lane], clock);
+    FOR_LANES(lane, lanes) thread_clock_merge(&warp->known[lane], clock);
 }
 
 // Lanes that fence together share one clock: each of them has fenced, so any may publish for all.
 void order_fence(WarpOrder *warp, uint32_t lanes, bool block_scope) {
-    Clock *clock = NULL;
+    ThreadClock *clock = NULL;
     order_share(warp, lanes, &clock);
     FOR_LANES(lane, lanes) {
         replace(&warp->fenced[lane].block, clock);
         if (!block_scope) replace(&warp->fenced[lane].device, clock);
     }
     warp->has_clocks = true;
-    clock_clear(&clock);
+    thread_clock_clear(&clock);
 }
 
 bool order_has_fenced(const WarpOrder *warp) {
@@ -145,13 +147,13 @@ bool order_has_fenced(const WarpOrder *warp) {
 }
 
 void order_publish(WarpOrder *warp, unsigned lane, Signal *signal, bool block_scope) {
-    if (signal->block != warp->block->number) clock_clear(&signal->published.block);
+    if (signal->block != warp->block->number) thread_clock_clear(&signal->published.block);
     signal->block = warp->block->number;
     const Fenced *sources[] = {&warp->fenced[lane], &warp->block->fenced};
     for (unsigned i = 0; i < 2; i++) {
-        if (!block_scope) clock_merge(&signal->published.device, sources[i]->device);
+        if (!block_scope) thread_clock_merge(&signal->published.device, sources[i]->device);
         if (block_scope || sources[i]->block != sources[i]->device)
-            clock_merge(&signal->published.block, sources[i]->block);
+            thread_clock_merge(&signal->published.block, sources[i]->block);
     }
 }
 

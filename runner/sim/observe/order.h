@@ -3,7 +3,7 @@
 #pragma once
 
 #include "sim/lanes.h"
-#include "sim/observe/clock.h"
+#include "sim/observe/thread_clock.h"
 
 typedef struct {
     uint32_t now; // from 1
@@ -12,7 +12,7 @@ typedef struct {
 
 // What fences have made ready to be published, to any thread and to those of the same block.
 typedef struct {
-    Clock *device, *block;
+    ThreadClock *device, *block;
 } Fenced;
 
 // What the writes to a flag have published. Starts as {0}.
@@ -25,7 +25,7 @@ typedef struct {
     Timeline *timeline;
     uint32_t number;
     uint32_t barrier_time; // the block's start counts as one
-    Clock *known;          // to all its threads
+    ThreadClock *known;    // to all its threads
     Fenced fenced;         // by any of its threads before the last barrier
 } BlockOrder;
 
@@ -36,7 +36,7 @@ typedef struct {
     uint32_t sync_time;            // of the whole warp
     uint32_t synced[LANES][LANES]; // [a][b]: lane a knows lane b up to this time
     bool has_clocks;
-    Clock *known[LANES];
+    ThreadClock *known[LANES];
     Fenced fenced[LANES];
 } WarpOrder;
 
@@ -54,8 +54,8 @@ void order_pass_barrier(BlockOrder *block);
 void order_sync_lanes(WarpOrder *warp, uint32_t lanes);
 
 // Adds to *clock all that the lanes have done and know.
-void order_share(WarpOrder *warp, uint32_t lanes, Clock **clock);
-void order_learn(WarpOrder *warp, uint32_t lanes, Clock *clock);
+void order_share(WarpOrder *warp, uint32_t lanes, ThreadClock **clock);
+void order_learn(WarpOrder *warp, uint32_t lanes, ThreadClock *clock);
 
 void order_fence(WarpOrder *warp, uint32_t lanes, bool block_scope);
 bool order_has_fenced(const WarpOrder *warp);

@@ -8,14 +8,15 @@
 // A thread's number holds its block's number above its rank in that block.
 enum { LANE_BITS = 5, RANK_BITS = 10 };
 
-typedef struct Clock Clock;
+typedef struct ThreadClock ThreadClock;
 
 // The clocks of one launch all have the same height.
-unsigned clock_height(uint32_t block_count);
+unsigned thread_clock_height(uint32_t block_count);
 // Knows the thread's whole block up to block_time, and each lane of its warp up to lane_times.
-Clock *clock_of_warp(unsigned height, uint32_t thread, uint32_t block_time, const uint32_t lane_times[32]);
+ThreadClock *thread_clock_of_warp(unsigned height, uint32_t thread, uint32_t block_time,
+                                  const uint32_t lane_times[32]);
 
-uint32_t clock_time(const Clock *clock, uint32_t thread);
+uint32_t thread_clock_time(const ThreadClock *clock, uint32_t thread);
 // `*into` owns a reference before and after; `from` is borrowed.
-void clock_merge(Clock **into, Clock *from);
-void clock_clear(Clock **clock);
+void thread_clock_merge(ThreadClock **into, ThreadClock *from);
+void thread_clock_clear(ThreadClock **clock);
