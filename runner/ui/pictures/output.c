@@ -1,55 +1,23 @@
 // A map of an output: which items are right, wrong or never written. `step` is the case, and `argument`
 // counts outputs from 0.
-#include <math.h>
+#include "ui/pictures/output.h"
+
 #include <stdlib.h>
 
-#include "base/fields.h"
 #include "judge/output_map.h"
 #include "ui/picture.h"
-#include "ui/pictures/raster.h"
+#include "ui/pictures/plot.h"
 
 // Fewer items than this show no pattern.
 enum { TELLING_ITEMS = 100, TELLING_SIDE = 4 };
-enum { MARGIN = 9, WARP = 32, FEWEST_ROWS = 4, MOST_ROWS = 48, USUAL_ROWS = 24, IMAGE_SIDE = 1024 };
-
-// The items as a table, and the rectangle of them that one cell stands for.
-typedef struct {
-    const char *marks;
-    size_t count, columns, rows;
-    bool is_wrapped; // the rows are only pieces of one long one
-    size_t across, down;
-    int cell_width;
-} Map;
-
-typedef enum { LOOK_RIGHT, LOOK_WRONG, LOOK_SOME_WRONG, LOOK_UNTOUCHED, LOOK_SOME_UNTOUCHED, LOOK_NONE } Look;
-
-static const struct {
-    const char *unicode, *ascii;
-    Style style;
-    Pixel pixel;
-} LOOKS[] = {
-    [LOOK_RIGHT] = {"·", ".", STYLE_LITERAL, {200, 230, 200, 0, false}},
-    [LOOK_WRONG] = {"█", "X", STYLE_BAD, {170, 0, 20, 0, false}},
-    [LOOK_SOME_WRONG] = {"▒", "x", STYLE_BAD, {170, 0, 20, 0, false}},
-    [LOOK_UNTOUCHED] = {"○", "O", STYLE_WARNING, {235, 160, 0, 0, false}},
-    [LOOK_SOME_UNTOUCHED] = {"◐", "o", STYLE_WARNING, {235, 160, 0, 0, false}},
-    [LOOK_NONE] = {" ", " ", STYLE_PLAIN, {255, 255, 255, 0, false}},
-};
-
-static size_t item_count(const json_t *output) {
-    return json_string_length(json_object_get(output, "marks"));
-}
-
-static size_t bad_count(const json_t *output) {
-    return field_integer(output, "wrong") + field_integer(output, "untouched");
-}
+enum { FEWEST_ROWS = 4, MOST_ROWS = 48, USUAL_ROWS = 24 };
 
 // 0 for a right output. More for one with room for a pattern, and with more right items than chance gives.
 static int worth(const json_t *output) {
-    size_t count = item_count(output), columns = field_integer(output, "columns");
+    size_t count = output_item_count(output), columns = field_integer(output, "columns");
     bool is_roomy =
         count >= TELLING_ITEMS && (!columns || (columns >= TELLING_SIDE && count / columns >= TELLING_SIDE));
-    return !bad_count(output) ? 0 : 1 + 2 * (count - bad_count(output) > count / 32) + is_roomy;
+    return !output_bad_count(output) ? 0 : 1 + 2 * (count - output_bad_count(output) > count / 32) + is_roomy;
 }
 
 static size_t most_telling_output(const json_t *tried) {
@@ -112,146 +80,16 @@ static json_t *gather(const Inquiry *inquiry, Error *error) {
     return gpu_is_left && all_passed ? map_on(inquiry, BACKEND_GPU, error) : json_incref(evidence);
 }
 
-static size_t divide_up(size_t amount, size_t unit) {
-    return (amount + unit - 1) / unit;
-}
-
-// Rows and cells hold powers of two, so that the edges of warps and blocks line up.
-static void wrap(Map *map, int width, int height) {
-    size_t cells = 8;
-    while (2 * cells <= (size_t)width && (cells < WARP || cells * height < map->count)) cells *= 2;
-    while (cells * map->across * height < map->count) map->across *= 2;
-    map->columns = cells * map->across;
-    map->rows = divide_up(map->count, map->columns);
-}
-
-static Map lay_out(const json_t *output, int width, int height) {
-    Map map = {field_string(output, "marks"), item_count(output), field_integer(output, "columns"),
-               .across = 1, .down = 1};
-    map.is_wrapped = map.columns <= 1 || map.columns >= map.count;
-    if (map.is_wrapped) wrap(&map, width, height);
-    map.rows = divide_up(map.count, map.columns);
-    while (divide_up(map.columns, map.across) > (size_t)width) map.across *= 2;
-    while (divide_up(map.rows, map.down) > (size_t)height) map.down *= 2;
-    map.cell_width = 2 * divide_up(map.columns, map.across) <= (size_t)width ? 2 : 1;
-    return map;
-}
-
-// One bad item among many decides how a cell looks.
-static Look look_at(const Map *map, size_t x, size_t y) {
-    size_t all = 0, wrong = 0, untouched = 0;
-    for (size_t row = y * map->down; row < (y + 1) * map->down; row++)
-        for (size_t column = x * map->across; column < (x + 1) * map->across && column < map->columns;
-             column++) {
-            size_t at = row * map->columns + column;
-            if (at >= map->count) break;
-            all++;
-            wrong += map->marks[at] == MARK_WRONG;
-            untouched += map->marks[at] == MARK_UNTOUCHED;
-        }
-    if (wrong) return wrong == all ? LOOK_WRONG : LOOK_SOME_WRONG;
-    if (untouched) return untouched == all ? LOOK_UNTOUCHED : LOOK_SOME_UNTOUCHED;
-    return all ? LOOK_RIGHT : LOOK_NONE;
-}
-
-static const char *glyph(const Page *page, Look look) {
-    return page->unicode ? LOOKS[look].unicode : LOOKS[look].ascii;
-}
-
-static const char *untouched_words(const json_t *output) {
-    return field_flag(output, "updated") ? "left unchanged" : "never written";
-}
-
-static void draw_legend(Page *page, const json_t *output, const Map *map, const bool seen[LOOK_NONE + 1]) {
-    Line line = {0};
-    for (Look look = 0; look < LOOK_NONE; look++) {
-        if (!seen[look]) continue;
-        line_add(&line, LOOKS[look].style, glyph(page, look));
-        line_format(&line, STYLE_PLAIN, " %s%s   ",
-                    look == LOOK_SOME_WRONG || look == LOOK_SOME_UNTOUCHED ? "some " : "",
-                    look == LOOK_RIGHT      ? "right"
-                    : look < LOOK_UNTOUCHED ? "wrong"
-                                            : untouched_words(output));
-    }
-    if (map->is_wrapped && map->across > 1)
-        line_format(&line, STYLE_QUIET, "a mark is %zu items", map->across);
-    else if (map->across * map->down > 1)
-        line_format(&line, STYLE_QUIET, "a mark is %zu row%s × %zu column%s", map->down,
-                    map->down > 1 ? "s" : "", map->across, map->across > 1 ? "s" : "");
-    page_wrap(page, &line, 0);
-}
-
-static void draw_map(Page *page, const json_t *output, int height) {
-    Map map = lay_out(output, page->width - MARGIN, height);
-    int across = (int)divide_up(map.columns, map.across), down = (int)divide_up(map.rows, map.down);
-    Plot plot = plot_new(page->width, 1 + down);
-    bool seen[LOOK_NONE + 1] = {0};
-    plot_text(&plot, 0, 0, STYLE_QUIET, "%*s", MARGIN - 1, map.is_wrapped ? "index" : "row\\col");
-    for (int x = 0; x < across && x * map.across < map.count; x += 8 / map.cell_width) {
-        AUTO_FREE char *label = alloc_format("%s%zu", map.is_wrapped ? "+" : "", x * map.across);
-        if (plot_is_free(&plot, MARGIN + x * map.cell_width, 0, (int)strlen(label)))
-            plot_text(&plot, MARGIN + x * map.cell_width, 0, STYLE_QUIET, "%s", label);
-    }
-    for (int y = 0; y < down; y++) {
-        plot_text(&plot, 0, 1 + y, STYLE_QUIET, "%*zu", MARGIN - 1,
-                  y * (map.is_wrapped ? map.columns : map.down));
-        for (int x = 0; x < across; x++) {
-            Look look = look_at(&map, x, y);
-            seen[look] = true;
-            plot_text(&plot, MARGIN + x * map.cell_width, 1 + y, LOOKS[look].style, "%s", glyph(page, look));
-        }
-    }
-    plot_finish(&plot, page);
-    draw_legend(page, output, &map, seen);
-}
-
-static void add_range(Text *text, const char *noun, size_t least, size_t most) {
-    if (least == most)
-        text_format(text, " %s %zu", noun, least);
-    else
-        text_format(text, " %ss %zu to %zu", noun, least, most);
-}
-
-static void add_extent(Text *text, const json_t *output) {
-    const char *marks = field_string(output, "marks");
-    size_t columns = field_integer(output, "columns"), first = SIZE_MAX, last = 0, left = SIZE_MAX, right = 0;
-    for (size_t i = 0; marks[i]; i++) {
-        if (marks[i] == MARK_RIGHT) continue;
-        size_t column = columns ? i % columns : 0;
-        first = first < i ? first : i, last = i;
-        left = left < column ? left : column, right = right > column ? right : column;
-    }
-    text_add(text, ", within");
-    add_range(text, columns ? "row" : "item", columns ? first / columns : first,
-              columns ? last / columns : last);
-    if (columns) text_add(text, " and");
-    if (columns) add_range(text, "column", left, right);
-}
-
-static void draw_tally(Page *page, const json_t *output) {
-    size_t count = item_count(output), wrong = field_integer(output, "wrong"),
-           untouched = field_integer(output, "untouched");
-    AUTO_TEXT Text text = {0};
-    text_format(&text, "`%s`%s: ", field_string(output, "name"),
-                field_flag(output, "sorted") ? ", sorted" : "");
-    if (!bad_count(output)) text_format(&text, count == 1 ? "right" : "all %zu right", count);
-    if (wrong) text_format(&text, "%zu of %zu wrong%s", wrong, count, untouched ? " and " : "");
-    if (untouched) text_format(&text, wrong ? "%zu " : "%zu of %zu ", untouched, count);
-    if (untouched) text_add(&text, untouched_words(output));
-    if (bad_count(output) > 1 && bad_count(output) < count) add_extent(&text, output);
-    page_say(page, 0, STYLE_PLAIN, "%s.", text_view(&text));
-}
-
 static void draw_output(Page *page, const json_t *output) {
     enum { RULER_AND_LEGEND = 2 };
     Page after = plot_blank_page(page);
     if (field_string(output, "first")) page_say(&after, 0, STYLE_PLAIN, "%s", field_string(output, "first"));
     page_blank(page);
-    if (item_count(output) != 1 || !bad_count(output)) draw_tally(page, output);
-    if (item_count(output) > 1)
-        draw_map(page, output,
-                 plot_room(page, (int)after.count + RULER_AND_LEGEND + 1, FEWEST_ROWS,
-                           page->height ? MOST_ROWS : USUAL_ROWS));
+    if (output_item_count(output) != 1 || !output_bad_count(output)) output_say_tally(page, output);
+    if (output_item_count(output) > 1)
+        output_draw_grid(page, output,
+                         plot_room(page, (int)after.count + RULER_AND_LEGEND + 1, FEWEST_ROWS,
+                                   page->height ? MOST_ROWS : USUAL_ROWS));
     plot_append_page(page, &after);
 }
 
@@ -304,21 +142,9 @@ static Reaction move(const json_t *evidence, Focus *focus, Move move) {
 static bool save_png(const json_t *evidence, const Focus *focus, const char *path, Error *error) {
     const json_t *tried = case_at(evidence, case_in_view(evidence, focus));
     const json_t *output = json_array_get(json_object_get(tried, "outputs"), output_in_view(tried, focus));
-    if (!item_count(output))
+    if (!output_item_count(output))
         return error_usage(error, "with %s, there is no output to draw", field_string(tried, "label"));
-    int side = field_integer(output, "columns")
-                   ? IMAGE_SIDE
-                   : (int)fmin(IMAGE_SIDE, 2 * sqrt((double)item_count(output)) + 8);
-    Map map = lay_out(output, side, side);
-    Raster raster =
-        raster_new((int)divide_up(map.columns, map.across), (int)divide_up(map.rows, map.down), GRAIN_CELLS);
-    for (int i = 0; i < raster.width * raster.height; i++)
-        raster.pixels[i] = LOOKS[look_at(&map, i % raster.width, i / raster.width)].pixel;
-    Raster large = raster_fit(&raster, IMAGE_SIDE, IMAGE_SIDE);
-    bool ok = raster_save_png(&large, path, error);
-    raster_free(&raster);
-    raster_free(&large);
-    return ok;
+    return output_save_grid(output, path, error);
 }
 
 static bool is_telling(const json_t *evidence) {
