@@ -131,6 +131,16 @@ START_TEST(a_film_plays_once_and_rewinds) {
     ck_assert_int_eq(focus.step, 1);
 }
 
+START_TEST(cells_grow_by_whole_factors) {
+    json_auto_t *evidence = film_of("cells", "['00fe']");
+    Page page = {.width = 40 + _i, .height = 56};
+    PICTURE_RESULT.draw(&page, evidence, &FOCUS_UNCHOSEN);
+    int lit = 0;
+    for (size_t i = 0; i < page.lines[1].count; i++) lit += page.lines[1].cells[i].code != ' ';
+    ck_assert_int_eq(lit, page.width / 2);
+    page_clear(&page);
+}
+
 START_TEST(the_png_is_the_frame_in_view) {
     json_auto_t *evidence = film_of("rgb", "['102030ff0000'], ['000000000000']");
     Error error = {0};
@@ -178,6 +188,43 @@ START_TEST(busy_times_agree_with_counting) {
         ck_assert_double_eq(spans_busy(&spans, _i, 45, at_once), counted);
     }
     spans_free(&spans);
+}
+
+START_TEST(a_timelines_parts_magnify_it_and_hold_every_turn) {
+    json_auto_t *evidence = timeline_of(_i, false);
+    Focus focus = {.step = 1};
+    int boxes = 0;
+    while (PICTURE_TIMELINE.move(evidence, &focus, MOVE_RIGHT) == REACTION_REDRAW) {
+        AUTO_FREE char *text = drawn(&PICTURE_TIMELINE, evidence, focus);
+        int in_part = 0;
+        for (const char *at = text; *at; at++) in_part += *at == '[';
+        ck_assert_msg(in_part > 0 && 2 * in_part < _i, "%s", text);
+        boxes += in_part;
+    }
+    ck_assert_int_eq(boxes, _i);
+}
+
+START_TEST(a_kernel_has_its_whole_name_or_its_letter) {
+    json_auto_t *few = timeline_of(3, false), *many = timeline_of(18, false);
+    AUTO_FREE char *wide = drawn(&PICTURE_TIMELINE, few, FOCUS_UNCHOSEN);
+    assert_has(wide, "[a_long_name#");
+    for (int i = 1; i <= 7; i++)
+        json_object_set_new(json_array_get(json_object_get(many, "spans"), 2 * (size_t)i), "name",
+                            json_sprintf("pass_%d", i));
+    AUTO_FREE char *narrow = drawn(&PICTURE_TIMELINE, many, FOCUS_UNCHOSEN);
+    assert_has(narrow, "default    A#");
+    assert_has(narrow, "A kernel a_long_name x11  B kernel pass_1 x1");
+    assert_has(narrow, "* other kernel x2");
+}
+
+START_TEST(a_still_one_case_and_a_short_run_have_nowhere_to_move) {
+    json_auto_t *still = film_of("grey", "['0000']"), *map = map_with_one_wrong(12, 4, 6),
+                *run = timeline_of(8, false);
+    for (Move move = MOVE_UP; move <= MOVE_TICK; move++) {
+        ck_assert_int_eq(PICTURE_RESULT.move(still, &FOCUS_UNCHOSEN, move), REACTION_NONE);
+        ck_assert_int_eq(PICTURE_OUTPUT.move(map, &FOCUS_UNCHOSEN, move), REACTION_NONE);
+        ck_assert_int_eq(PICTURE_TIMELINE.move(run, &FOCUS_UNCHOSEN, move), REACTION_NONE);
+    }
 }
 
 START_TEST(history_tells_the_gain) {
@@ -240,9 +287,13 @@ SUITE(results) {
     tcase_add_loop_test(tests, one_wrong_item_is_never_scaled_away, 0, 24);
     tcase_add_test(tests, a_grid_keeps_its_shape);
     tcase_add_test(tests, a_film_plays_once_and_rewinds);
+    tcase_add_loop_test(tests, cells_grow_by_whole_factors, 0, 4);
     tcase_add_test(tests, the_png_is_the_frame_in_view);
     tcase_add_test(tests, the_roofline_names_the_bound);
     tcase_add_loop_test(tests, busy_times_agree_with_counting, 0, 20);
+    tcase_add_loop_test(tests, a_timelines_parts_magnify_it_and_hold_every_turn, 9, 50);
+    tcase_add_test(tests, a_kernel_has_its_whole_name_or_its_letter);
+    tcase_add_test(tests, a_still_one_case_and_a_short_run_have_nowhere_to_move);
     tcase_add_test(tests, history_tells_the_gain);
     tcase_add_loop_test(tests, every_picture_fits_every_page, 0, 5);
 }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/alloc.h"
 #include "base/fields.h"
@@ -33,6 +34,14 @@ static void note_lane(Spans *spans, long long lane) {
     *slot = lane;
 }
 
+static char letter_for(Spans *spans, const char *name) {
+    for (int i = 0; i < LETTERED_KERNELS; i++) {
+        if (!spans->kernels[i]) spans->kernels[i] = name;
+        if (strcmp(spans->kernels[i], name) == 0) return (char)('A' + i);
+    }
+    return OTHER_KERNEL;
+}
+
 Spans spans_read(const json_t *evidence) {
     const json_t *entries = json_object_get(evidence, "spans");
     size_t count = json_array_size(entries);
@@ -48,6 +57,7 @@ Spans spans_read(const json_t *evidence) {
             cpu_free = span.end;
         else
             note_lane(&spans, span.lane);
+        if (span.kind == SPAN_KERNEL && span.name) span.letter = letter_for(&spans, span.name);
         spans.work_count += span.lane != LANE_CPU;
         spans.wait_count += span.kind == SPAN_WAIT;
         spans.end = fmax(spans.end, span.end);

@@ -15,12 +15,15 @@ typedef enum {
     SPAN_KINDS
 } SpanKind;
 enum { LANE_CPU = -1, LANE_DEFAULT = 0 }; // other streams are above
+// Kernels have letters from A, by name, in order of first starting. Those beyond share a mark.
+enum { LETTERED_KERNELS = 6, OTHER_KERNEL = '*' };
 
 typedef struct {
     SpanKind kind;
     const char *name; // may be NULL
     double start, end, bytes;
     long long lane;
+    char letter; // 0 unless it is a kernel with a name
 } Span;
 
 // A view of the evidence, in order of starting. A call that is made inside another is left out.
@@ -29,7 +32,8 @@ typedef struct {
     size_t count, work_count, wait_count; // work is what the GPU does
     long long *lanes;                     // those with work, ascending
     size_t lane_count;
-    double returned, end; // when `solve` did, and all the work
+    const char *kernels[LETTERED_KERNELS]; // the name for each letter, until NULL
+    double returned, end;                  // when `solve` did, and all the work
 } Spans;
 
 Spans spans_read(const json_t *evidence);
