@@ -23,6 +23,7 @@ test_explain_finds_a_bank_conflict() {
     says "Request 3 of 16: load from shared \`tile\`, visit 2 of 8"
     says "pass 1 26 27 28 29 30 31 0 1" # lane 0 reads tile[0][6]
     says "33 words apart"
+    never_says "compiler's order"
 }
 
 test_explain_shows_the_lanes_that_overrun() {
@@ -38,6 +39,8 @@ test_explain_steps_through_the_last_warp_and_lists_the_ptx() {
     solution_of vector-add >answer.cu
     explain_answer 0 --view steps
     says "■■■■■■■■■xxxxxxxxxxxxxxxxxxxxxxx"
+    explain_answer 0 --view lanes
+    says "Loads come in the compiler's order"
     COLUMNS=200 explain_answer 0 --view ptx --line 4
     says "Kernel \`add\`"
     grep -q 'if (i < n) sum\[i\].*setp\.' out || fail "not side by side: $(cat out)"

@@ -225,7 +225,7 @@ START_TEST(the_worst_line_is_marked_and_leads_to_its_lanes) {
     json_auto_t *evidence = evidence_of(MIXED, 1, 64);
     Focus focus = FOCUS_UNCHOSEN;
     expect_shown(&PICTURE_COUNTS, evidence, focus, "32! 32 >2 |");
-    expect_shown(&PICTURE_COUNTS, evidence, focus, "<-worst 1! 32 3 |");
+    expect_shown(&PICTURE_COUNTS, evidence, focus, "<-worst | ld.global");
     expect_shown(&PICTURE_COUNTS, evidence, focus,
                  "Line 2 is the worst: a warp's load touches 32 sectors where 4 would do");
     ck_assert(PICTURE_LANES.is_telling(evidence) && !PICTURE_STEPS.is_telling(evidence));
@@ -236,6 +236,43 @@ START_TEST(the_worst_line_is_marked_and_leads_to_its_lanes) {
                  "line 5 makes no request to memory in this launch. Requests come from lines 1-3.");
     ck_assert_int_eq(PICTURE_LANES.move(evidence, &focus, MOVE_WARP_BACK), REACTION_GATHER);
     ck_assert(focus.launch == 1 && focus.block == 0 && focus.warp == 1);
+}
+END_TEST
+
+START_TEST(the_worst_marker_stays_beside_the_figures) {
+    json_auto_t *evidence = evidence_of(MIXED, 1, 64);
+    Page page = {.width = 60 + _i};
+    PICTURE_COUNTS.draw(&page, evidence, &FOCUS_UNCHOSEN);
+    const Line *row = &page.lines[page.anchor - 1];
+    for (size_t i = 0; i < strlen("worst"); i++)
+        ck_assert_int_eq(row->cells[row->count - strlen("worst") + i].code, "worst"[i]);
+    page_clear(&page);
+}
+END_TEST
+
+START_TEST(keys_add_up_while_the_evidence_is_old) {
+    const Picture *picture = _i ? &PICTURE_LANES : &PICTURE_STEPS;
+    json_auto_t *evidence = evidence_of(MIXED, 8, 64);
+    json_object_set_new(evidence, "launch_count", json_integer(4));
+    Focus focus = FOCUS_UNCHOSEN;
+    for (int i = 0; i < 5; i++) picture->move(evidence, &focus, MOVE_BLOCK_ON);
+    for (int i = 0; i < 3; i++) picture->move(evidence, &focus, MOVE_WARP_ON);
+    ck_assert(focus.block == 6 && focus.warp == 1);
+    for (int i = 0; i < 2; i++) picture->move(evidence, &focus, MOVE_OTHER);
+    picture->move(evidence, &focus, MOVE_BLOCK_ON);
+    ck_assert(focus.launch == 3 && focus.block == FOCUS_ANY);
+}
+END_TEST
+
+START_TEST(a_lone_warp_has_nowhere_to_move) {
+    json_auto_t *evidence = evidence_of(LOAD("%t", 4), 1, LANES);
+    json_object_set_new(evidence, "launch_count", json_integer(1));
+    for (Move move = MOVE_UP; move <= MOVE_TICK; move++) {
+        ck_assert_int_eq(PICTURE_LANES.move(evidence, &FOCUS_UNCHOSEN, move), REACTION_NONE);
+        if (move < MOVE_WARP_BACK) continue;
+        ck_assert_int_eq(PICTURE_COUNTS.move(evidence, &FOCUS_UNCHOSEN, move), REACTION_NONE);
+        ck_assert_int_eq(PICTURE_STEPS.move(evidence, &FOCUS_UNCHOSEN, move), REACTION_NONE);
+    }
 }
 END_TEST
 
@@ -327,6 +364,9 @@ SUITE(warp_pictures) {
     tcase_add_test(tests, a_warp_that_never_ran_is_not_swapped_for_another);
     tcase_add_test(tests, a_long_recording_is_cut_and_says_so);
     tcase_add_test(tests, the_worst_line_is_marked_and_leads_to_its_lanes);
+    tcase_add_loop_test(tests, the_worst_marker_stays_beside_the_figures, 0, 50);
+    tcase_add_loop_test(tests, keys_add_up_while_the_evidence_is_old, 0, 2);
+    tcase_add_test(tests, a_lone_warp_has_nowhere_to_move);
     tcase_add_test(tests, small_waste_makes_no_worst_line);
     tcase_add_loop_test(tests, every_picture_fits_its_page, 0, 4 + COUNT_OF(REQUESTS));
     tcase_add_test(tests, ptx_is_linked_to_the_source);

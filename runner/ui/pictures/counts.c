@@ -81,11 +81,11 @@ static Line figures_of(const Sheet *sheet, const json_t *counts) {
     return margin;
 }
 
-// A line that matters is wrapped, and the rest are cut short.
+// A line that matters is wrapped, and the rest are cut short. The worst is marked on its first row.
 static void add_source_line(Page *rows, const Sheet *sheet, int number) {
     const json_t *counts = scout_find_line(sheet->launch, number);
-    Line code = listing_code(&sheet->source, number);
-    if (sheet->worst.kind && number == sheet->worst.line) line_add(&code, STYLE_BAD, "  ◀─worst");
+    Line code = listing_code(&sheet->source, number), marker = {0};
+    if (sheet->worst.kind && number == sheet->worst.line) line_add(&marker, STYLE_BAD, "  ◀─worst");
     bool matters = number == sheet->chosen;
     for (Column column = 0; column < COLUMN_COUNT; column++)
         matters |= column == COLUMN_LANES ? number == sheet->worst.line : figure_of(counts, column).exists;
@@ -94,9 +94,12 @@ static void add_source_line(Page *rows, const Sheet *sheet, int number) {
         Line line = figures_of(sheet, row == 1 ? counts : NULL);
         listing_gutter(&line, &sheet->source, row == 1 ? number : -1, row == 1 && number == sheet->chosen);
         bool is_last = !matters || row == MOST_ROWS_OF_A_LINE;
-        Line part = listing_take_row(&code, is_last ? INT_MAX : rows->width - line_width(&line));
+        Line part = listing_take_row(&code, is_last ? INT_MAX
+                                                    : rows->width - line_width(&line) - line_width(&marker));
         line_join(&line, &part);
         line_free(&part);
+        line_join(&line, &marker);
+        line_free(&marker);
         page_add(rows, &line);
     }
 }

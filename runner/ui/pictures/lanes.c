@@ -157,10 +157,20 @@ static const json_t *shown_warp(const json_t *evidence, const Trip *trip) {
     return trip->recorded ? trip->recorded : json_object_get(warps_recording(evidence), "stepped");
 }
 
+static bool has_several_loads(const Trip *trip) {
+    int loads = 0;
+    for (const Visit *visit = trip->visits; visit < trip->visits + trip->count; visit++)
+        loads += !visit->visit && visit->request.kind == REQUEST_LOAD;
+    return loads > 1;
+}
+
 static void draw(Page *page, const json_t *evidence, const Focus *focus) {
     Trip trip = trip_open(evidence, focus);
     warps_title(page, evidence, shown_warp(evidence, &trip));
     add_code(page, evidence, trip.line);
+    if (has_several_loads(&trip))
+        listing_say(page, STYLE_QUIET,
+                    "Loads come in the compiler's order, which may not be the one you wrote.");
     page_blank(page);
     if (trip.count) {
         add_requests(page, &trip, !page->height && focus->step != FOCUS_ANY);

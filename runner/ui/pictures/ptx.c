@@ -284,5 +284,5 @@ const Picture PICTURE_PTX = {"ptx",
                              gather,
                              draw,
                              move,
-                             {[MOVE_LEFT] = "line"},
+                             {[MOVE_LEFT] = "source line"},
                              .objection = objection};

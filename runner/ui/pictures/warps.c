@@ -244,13 +244,22 @@ Reaction warps_move_step(int step, size_t count, Focus *focus, bool back) {
     return REACTION_REDRAW;
 }
 
+// A focus runs ahead of the evidence while the next is being gathered.
+static int chosen_or(int chosen, json_int_t shown) {
+    return chosen == FOCUS_ANY ? (int)shown : chosen;
+}
+
+static Reaction move_launch(const json_t *evidence, Focus *focus) {
+    int count = (int)field_integer(evidence, "launch_count");
+    if (count < 2) return REACTION_NONE;
+    int next = chosen_or(focus->launch, field_integer(evidence, "number")) % count + 1;
+    *focus = (Focus){next, FOCUS_ANY, FOCUS_ANY, FOCUS_ANY, FOCUS_ANY, focus->argument};
+    return REACTION_GATHER;
+}
+
 Reaction warps_move_warp(const json_t *evidence, const json_t *warp, Focus *focus, Move move) {
-    int number = (int)field_integer(evidence, "number"), count = (int)field_integer(evidence, "launch_count");
-    if (move == MOVE_OTHER && count > 1) {
-        *focus = (Focus){number % count + 1, FOCUS_ANY, FOCUS_ANY, FOCUS_ANY, FOCUS_ANY, focus->argument};
-        return REACTION_GATHER;
-    }
-    int warps = scout_warp_count(warps_launch(evidence));
+    if (move == MOVE_OTHER) return move_launch(evidence, focus);
+    int number = (int)field_integer(evidence, "number"), warps = scout_warp_count(warps_launch(evidence));
     int distance = move == MOVE_WARP_ON      ? 1
                    : move == MOVE_WARP_BACK  ? -1
                    : move == MOVE_BLOCK_ON   ? warps
@@ -258,8 +267,11 @@ Reaction warps_move_warp(const json_t *evidence, const json_t *warp, Focus *focu
                                              : 0;
     json_int_t total = scout_block_count(warps_launch(evidence)) * warps;
     if (!warp || !distance || total == llabs(distance)) return REACTION_NONE;
-    json_int_t next =
-        (field_integer(warp, "block") * warps + field_integer(warp, "warp") + distance + total) % total;
+    // A launch that has yet to be gathered has no warp to start from.
+    if (chosen_or(focus->launch, number) != number) return REACTION_GATHER;
+    json_int_t from = (json_int_t)chosen_or(focus->block, field_integer(warp, "block")) * warps +
+                      chosen_or(focus->warp, field_integer(warp, "warp"));
+    json_int_t next = (from + distance + total) % total;
     *focus =
         (Focus){number, focus->line, FOCUS_ANY, (int)(next / warps), (int)(next % warps), focus->argument};
     return REACTION_GATHER;

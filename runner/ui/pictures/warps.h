@@ -27,5 +27,6 @@ void warps_title(Page *page, const json_t *evidence, const json_t *warp);
 Reaction warps_move_line(const json_t *holder, int line, Focus *focus, Move move);
 // From `step` to its neighbour among `count`.
 Reaction warps_move_step(int step, size_t count, Focus *focus, bool back);
-// To another launch or, unless `warp` is NULL, from that warp to another.
+// To another launch or, unless `warp` is NULL, from that warp to another. What the focus has already chosen
+// comes before what the evidence shows.
 Reaction warps_move_warp(const json_t *evidence, const json_t *warp, Focus *focus, Move move);
