@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "judge/trial.h"
+#include "site/site.h"
 
 static bool suits_the_cpu(const Exercise *exercise, const char *source) {
     bool has_vector = false;
@@ -29,6 +30,12 @@ static BuildRequest request_for(const Submission *submission, const Exercise *ex
     return request;
 }
 
+static void start_later_look(FirstLook *look, size_t index) {
+    if (!look->compiles[index].task)
+        compile_start(&look->compiles[index],
+                      request_for(&look->submission, look->exercise, look->looks.kinds[index]));
+}
+
 void first_look_start(FirstLook *look, const Submission *submission, const Exercise *exercise,
                       CompileUrgency urgency) {
     *look = (FirstLook){{.toolkit = submission->lab->toolkit},
@@ -41,6 +48,9 @@ void first_look_start(FirstLook *look, const Submission *submission, const Exerc
     look->is_building = true;
     look->is_recalled = build_is_cached(&request);
     compile_start(&look->compiles[0], request);
+    // With cores to spare, a compile error need not wait for g++ to give up.
+    for (size_t i = 1; i < look->looks.count && !build_cores_are_few() && !site_get()->compiles; i++)
+        start_later_look(look, i);
 }
 
 static bool run_cases(const Submission *submission, const Compile *compile, Trial *trial, Report *report,
@@ -108,9 +118,7 @@ static bool take_look(FirstLook *look, size_t index, Report *report) {
 bool first_look_finish(FirstLook *look, Report *report) {
     *report = (Report){0};
     for (size_t i = 0; i < look->looks.count && task_poll(NULL, 0, 0) != POLL_CANCELLED; i++) {
-        if (i)
-            compile_start(&look->compiles[i],
-                          request_for(&look->submission, look->exercise, look->looks.kinds[i]));
+        start_later_look(look, i);
         if (take_look(look, i, report)) return true;
         report_free(report);
     }

@@ -107,7 +107,7 @@ static bool blame_machine(const char *log, int status, Error *error) {
     return !error_set(error, "the compiler stopped without saying why: %.300s", log);
 }
 
-static bool cores_are_few(void) {
+bool build_cores_are_few(void) {
     cpu_set_t cores;
     return sched_getaffinity(0, sizeof cores, &cores) == 0 && CPU_COUNT(&cores) < CORES_FOR_ALL_AT_ONCE;
 }
@@ -116,7 +116,7 @@ static bool cores_are_few(void) {
 static bool run_side(void *context, Side side, Transcript *transcript, Error *error) {
     Job *job = context;
     const _Atomic bool *looking =
-        side == SIDE_DEVICE && cores_are_few() ? job->request->look_is_building : NULL;
+        side == SIDE_DEVICE && build_cores_are_few() ? job->request->look_is_building : NULL;
     while (looking && *looking && !job->host_is_done)
         if (task_poll(NULL, 0, clock_seconds() + YIELD_POLL_SECONDS) == POLL_CANCELLED)
             return error_interrupted(error);

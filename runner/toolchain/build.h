@@ -47,6 +47,7 @@ typedef struct {
 // False means that the machine failed. A source that does not compile is an outcome, not an error.
 bool build_run(const BuildRequest *request, Build *build, Error *error);
 bool build_is_cached(const BuildRequest *request);
+bool build_cores_are_few(void); // too few for a build and its first looks to run all at once
 // The build that a quick or a lean one starts from. It points into `request`.
 BuildRequest build_headers_for(const BuildRequest *request);
 void build_free(Build *build);
