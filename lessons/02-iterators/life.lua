@@ -132,7 +132,7 @@ return lab.exercise {
   reference = function(x) grids.life(x.cells, x.cells, x.rows, x.cols, x.generations) end,
   scene = {
     caption = "A gun fires a glider every 30 generations, and five cells grow into chaos.",
-    case = { rows = 32, cols = 64, generations = 1, cells = scenery.glider_gun },
+    case = { rows = 32, cols = 54, generations = 1, cells = scenery.glider_gun },
     frames = 100,
     panels = { { array = "cells", palette = "cells" } },
   },

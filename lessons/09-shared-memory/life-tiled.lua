@@ -66,7 +66,7 @@ return lab.exercise {
   reference = function(x) grids.life(x.cells, x.next, x.rows, x.cols) end,
   scene = {
     caption = "A gun fires gliders. With a faulty halo, shapes break where tiles meet.",
-    case = { rows = 32, cols = 64, cells = scenery.glider_gun },
+    case = { rows = 32, cols = 54, cells = scenery.glider_gun },
     frames = 100,
     step = function(x) x.cells = x.next end,
     panels = { { array = "cells", palette = "cells" } },

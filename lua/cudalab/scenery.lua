@@ -94,8 +94,9 @@ function scenery.stamped(width, blank, ink, drawings)
   end)
 end
 
----Life on 64 x 32 cells: Gosper's glider gun, and an R-pentomino that grows into its line of fire.
-scenery.glider_gun = scenery.stamped(64, 0, 1, {
+---Life on 54 x 32 cells: Gosper's glider gun, and an R-pentomino that grows into its line of fire.
+---At that width it can be drawn twice the size beside a lesson, in a window of 200 columns.
+scenery.glider_gun = scenery.stamped(54, 0, 1, {
   {
     row = 1, col = 1,
     "........................#",
@@ -108,7 +109,7 @@ scenery.glider_gun = scenery.stamped(64, 0, 1, {
     "...........#...#",
     "............##",
   },
-  { row = 19, col = 54, ".##", "##", ".#" },
+  { row = 24, col = 12, ".##", "##", ".#" },
 })
 
 ---A plate that is cold but for two heaters on its edges, and a hot disc that nothing keeps hot.
