@@ -12,10 +12,9 @@ static void replace(char **text, const char *with) {
     *text = alloc_string(with);
 }
 
+// Building ahead goes unseen, and has none.
 static Activity *activity_of(Book *book, Errand errand) {
-    return errand == ERRAND_CHECK     ? &book->desk.checking
-           : errand == ERRAND_PICTURE ? &book->desk.gathering
-                                      : NULL;
+    return errand == ERRAND_CHECK ? &book->desk.checking : &book->desk.gathering;
 }
 
 static void draw_stage(Page *page, const Desk *desk) {
@@ -26,7 +25,9 @@ static void draw_stage(Page *page, const Desk *desk) {
 
 static void hear_stage(Book *book, Errand errand, json_t *stage) {
     Activity *activity = activity_of(book, errand);
-    if (!activity || (activity->stage && strcmp(activity->stage, json_string_value(stage)) == 0)) return;
+    if (errand == ERRAND_PREPARE ||
+        (activity->stage && strcmp(activity->stage, json_string_value(stage)) == 0))
+        return;
     replace(&activity->stage, json_string_value(stage));
     book_tell(book, draw_stage);
 }
@@ -143,7 +144,7 @@ void errand_hear(Book *book, Errand errand) {
 
 void errand_cancel(Book *book, Errand errand) {
     child_cancel(&book->children[errand]);
-    if (activity_of(book, errand)) replace(&activity_of(book, errand)->stage, NULL);
+    if (errand != ERRAND_PREPARE) replace(&activity_of(book, errand)->stage, NULL);
     book->changed = true;
 }
 
