@@ -37,6 +37,13 @@ START_TEST(a_table_narrows_to_its_longest_words) {
         "     load    active  x\n  sectors     lanes\n  --------------------\n      4.0      32.0  1\n\n");
 }
 
+START_TEST(a_comment_that_does_not_fit_goes_above_its_code) {
+    Page page = {.width = 24};
+    markdown_draw(&page, 0, "```cpp\nf();  // fits\n\n  swap(a, b);     // does not fit\n```\n");
+    AUTO_FREE char *text = printed(&page);
+    ck_assert_str_eq(text, " f();  // fits\n\n   // does not fit\n   swap(a, b);\n\n");
+}
+
 START_TEST(markdown_is_laid_out) {
     Page page = {.width = 30};
     markdown_draw(
@@ -48,7 +55,7 @@ START_TEST(markdown_is_laid_out) {
     ck_assert_str_eq(
         text, "Head\n\nA vector<float> and `some\ncode`, in words that wrap.\n\n * one item that is rather "
               "too\n   long\n * two\n\n"
-              "    int kept_whole_though_longer_than_the_page;\n\n  Name    N\n  ---------\n  a     100\n\n");
+              " int kept_whole_though_longer_than_the_page;\n\n  Name    N\n  ---------\n  a     100\n\n");
 }
 END_TEST
 
@@ -111,6 +118,7 @@ END_TEST
 SUITE(page) {
     tcase_add_test(tests, long_code_is_folded_between_words_and_a_path_wherever_it_must_be);
     tcase_add_test(tests, a_table_narrows_to_its_longest_words);
+    tcase_add_test(tests, a_comment_that_does_not_fit_goes_above_its_code);
     tcase_add_test(tests, markdown_is_laid_out);
     tcase_add_loop_test(tests, wrapping_loses_no_letter_and_keeps_to_the_width, 0, 8);
     tcase_add_loop_test(tests, any_bytes_become_harmless_text_and_valid_json, 0, 8);

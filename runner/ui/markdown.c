@@ -6,7 +6,7 @@
 #include "ui/highlight.h"
 #include "ui/table.h"
 
-enum { MOST_NESTING = 16, BLOCK_INDENT = 4, ITEM_INDENT = 3 };
+enum { MOST_NESTING = 16, BLOCK_INDENT = 4, TIGHT_INDENT = 1, ITEM_INDENT = 3 };
 
 typedef struct {
     Page *page;
@@ -73,15 +73,39 @@ static int enter_block(MD_BLOCKTYPE type, void *detail, void *context) {
     return 0;
 }
 
+static int text_width(const char *text) {
+    Line line = {0};
+    line_add(&line, STYLE_PLAIN, text);
+    int width = line_width(&line);
+    line_free(&line);
+    return width;
+}
+
+// A comment that does not fit beside its code goes above it.
+static void add_code_line(Page *page, int indent, const char *text) {
+    int depth = (int)strspn(text, " "), length = (int)strlen(text);
+    const char *comment = strstr(text + depth, "  // ");
+    if (comment && indent + text_width(text) > page->width) {
+        highlight_page(page, indent + depth, comment + 2);
+        length = (int)(comment - text);
+    }
+    AUTO_FREE char *code = alloc_format("%.*s\n", length, text);
+    highlight_page(page, indent, code);
+}
+
 static void finish_code(Renderer *renderer, const MD_ATTRIBUTE *language) {
     AUTO_FREE char *name = alloc_substring(language->size ? language->text : "", language->size);
+    AUTO_STRINGS Strings lines = strings_split(text_view(&renderer->code), '\n');
     flush(renderer);
-    if (strcmp(name, "cpp") == 0 || strcmp(name, "cuda") == 0) {
-        highlight_page(renderer->page, renderer->indent + BLOCK_INDENT, text_view(&renderer->code));
-    } else {
-        AUTO_STRINGS Strings lines = strings_split(text_view(&renderer->code), '\n');
-        for (size_t i = 0; i < lines.count; i++) {
-            line_pad(&renderer->line, renderer->indent + BLOCK_INDENT);
+    int indent = renderer->indent + BLOCK_INDENT;
+    for (size_t i = 0; i < lines.count; i++)
+        if (indent + text_width(lines.items[i]) > renderer->page->width)
+            indent = renderer->indent + TIGHT_INDENT;
+    for (size_t i = 0; i < lines.count; i++) {
+        if (strcmp(name, "cpp") == 0 || strcmp(name, "cuda") == 0) {
+            add_code_line(renderer->page, indent, lines.items[i]);
+        } else {
+            line_pad(&renderer->line, indent);
             line_add(&renderer->line, STYLE_PLAIN, lines.items[i]);
             page_add(renderer->page, &renderer->line);
         }
