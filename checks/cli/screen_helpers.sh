@@ -2,7 +2,7 @@
 # Drives the real screen through a tmux server of the test's own.
 
 terminal() { tmux -S "$HOME/tmux.socket" -f /dev/null -u "$@"; }
-screen() { terminal capture-pane -p "$@"; }
+screen() { terminal capture-pane -p; }
 press() { terminal send-keys "$@"; }
 resize() { terminal resize-window -x "$1" -y "$2"; }
 

@@ -188,7 +188,7 @@ test_it_needs_neither_colour_nor_unicode() {
     NO_COLOR=1 SCREEN_LOCALE=C sit 200 60 next vector-add
     sees '+ vector-add passed'
     same "$(screen | LC_ALL=C tr -d ' -~\n')" ''
-    same "$(screen -e | grep -cP '\x1b\[([0-9]+;)*[34][0-8]' || true)" 0
+    same "$(terminal capture-pane -p -e | grep -cP '\x1b\[([0-9]+;)*[34][0-8]' || true)" 0
 }
 
 test_a_terminal_without_a_cursor_gets_plain_mode() {
