@@ -107,13 +107,11 @@ static void describe_report(const Report *report, Text *detail) {
     for (size_t i = 0; i < report->notes.count; i++) text_format(detail, "\n%s", report->notes.items[i]);
 }
 
-// A first look may find fault with a wrong answer, but not with its syntax, once nvcc has compiled it.
+// `make bench-first-looks` tries the wrong answers too.
 static bool misled_by_first_look(const Submission *submission, const Claim *claim, Text *detail) {
-    if (claim->kind == CLAIM_BASELINE) return false;
-    bool is_right = claim->kind == CLAIM_SOLUTION || claim->kind == CLAIM_HONEST;
+    if (claim->kind != CLAIM_SOLUTION && claim->kind != CLAIM_HONEST) return false;
     Report look;
-    bool misled = first_look_objects(submission, claim->exercise, &look) &&
-                  (is_right || look.status == STATUS_COMPILE_ERROR);
+    bool misled = first_look_objects(submission, claim->exercise, &look);
     if (misled) {
         text_add(detail, "at the first look, ");
         describe_report(&look, detail);
