@@ -13,7 +13,18 @@
 #include "ui/timing_view.h"
 #include "ui/verdict_view.h"
 
+// What the first look showed, so that the verdict need not say it again. A listener has no context.
+static json_t *foreseen;
+
+static json_t *substance_of(const Report *report) {
+    json_auto_t *whole = json_view(report);
+    return json_pack("[OOO]", json_object_get(whole, "findings"), json_object_get(whole, "stdout"),
+                     json_object_get(whole, "stderr"));
+}
+
 static void print_first_look(const Report *report) {
+    json_decref(foreseen);
+    foreseen = substance_of(report);
     Page page = console_page(stdout);
     verdict_view_first_look(&page, report);
     console_print(stdout, &page);
@@ -21,8 +32,10 @@ static void print_first_look(const Report *report) {
 }
 
 static void print_verdict(const Report *report) {
+    json_auto_t *earlier = foreseen, *substance = earlier ? substance_of(report) : NULL;
+    foreseen = NULL;
     Page page = console_page(stdout);
-    verdict_view_exercise(&page, report);
+    (json_equal(earlier, substance) ? verdict_view_confirmation : verdict_view_exercise)(&page, report);
     page_blank(&page);
     console_print(stdout, &page);
 }

@@ -115,10 +115,20 @@ static void offer_first_look(Attempt *attempt) {
     task_join(compiling);
 }
 
+// As far as can be told before the card is found.
+static bool was_built(const Attempt *attempt) {
+    const Exercise *exercise = attempt->exercise;
+    Compile compile = {.request = submission_build_request(attempt->submission, &exercise->signature,
+                                                           exercise->architecture)};
+    bool cached = build_is_cached(&compile.request);
+    compile_free(&compile);
+    return cached;
+}
+
 // Starting the driver can take longer than the whole first look, which needs no card.
 static bool look_and_start_compile(Attempt *attempt, Error *error) {
     const Submission *submission = attempt->submission;
-    bool looks = submission->listener.first_look != NULL;
+    bool looks = submission->listener.first_look && !was_built(attempt);
     if (looks) first_look_start(&attempt->first_look, submission, attempt->exercise, COMPILE_IF_FREE);
     attempt->starting = task_start(start_compile, attempt);
     if (looks) offer_first_look(attempt);

@@ -162,6 +162,16 @@ void verdict_view_exercise(Page *page, const Report *report) {
     verdict_view_notes(page, report, 0);
 }
 
+void verdict_view_confirmation(Page *page, const Report *report) {
+    Report rest = *report;
+    rest.findings.count = 0;
+    draw_headline(page, report);
+    page_say(page, 2, STYLE_PLAIN, "It is as the first look said.");
+    draw_findings(page, &rest);
+    if (finding_list_has(&report->findings, FINDING_TECHNIQUE)) counts_view(page, report);
+    verdict_view_notes(page, report, 0);
+}
+
 void verdict_view_first_look(Page *page, const Report *report) {
     Line line = {0};
     line_format(&line, STYLE_WARNING, "First look, %s: ",
