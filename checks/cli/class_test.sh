@@ -94,6 +94,8 @@ test_only_what_an_account_handed_in_counts_as_its_work() {
     same "$(versions)" '[2,1]'
 }
 
+needs_namespaces() { unshare --user --map-root-user --mount true || skip 'this machine allows no user namespaces'; }
+
 # Right on the lesson's cases as long as it finds itself confined, and wrong for 777 items.
 curious_answer() {
     printf '#if __has_include("%s")\n#error seen\n#endif\n' "$@"
@@ -103,6 +105,7 @@ if (n == 777) { printf(\"hidden: %d\", n); return; }\\n&|"
 }
 
 test_grading_is_confined_tries_hidden_cases_and_resumes() {
+    needs_namespaces
     install_for_accounts
     by $INSTRUCTOR "$(real_nvcc)" --version >/dev/null || skip 'it needs a toolkit that other accounts can use'
     by $INSTRUCTOR cudalab class new teaching/class >/dev/null
@@ -137,6 +140,7 @@ test_grading_is_confined_tries_hidden_cases_and_resumes() {
 }
 
 test_a_fault_on_our_side_is_nobodys_zero() {
+    needs_namespaces
     mkdir -p upload/folder hidden
     echo 'not even C++' >upload/folder/vector-add.cu
     ln -s "$ROOT"/solutions/*/total.cu upload

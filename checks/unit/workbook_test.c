@@ -14,7 +14,7 @@
 
 static void fill_report(Report *report) {
     *report = (Report){.exercise = alloc_string("vector-add"),
-                       .file = alloc_string("/work/vector-add.cu"),
+                       .file = alloc_string("answers/vector-add.cu"),
                        .source = alloc_string("one\n\ttwo 世界\n"),
                        .status = STATUS_FAILED,
                        .compiled = true,
