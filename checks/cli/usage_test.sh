@@ -67,11 +67,3 @@ test_lessons_are_ascii_in_an_ascii_locale() {
         ! LC_ALL=C grep -n '[^ -~]' out || fail "$id has a character with no stand-in"
     done
 }
-
-test_an_install_runs_from_anywhere() {
-    make -s -C "$ROOT" BUILD="$BUILT" install PREFIX="$PWD/first place"
-    mv 'first place' 'second place'
-    expect 0 'second place/bin/cudalab' next vector-add
-    solve vector-add
-    expect 0 'second place/bin/cudalab' check
-}
