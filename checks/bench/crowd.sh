@@ -136,26 +136,28 @@ count_shared_timings() {
 }
 
 median() { sort -n | awk '{ all[NR] = $1 } END { print all[int((NR + 1) / 2)] }'; }
-quiet_ms() { for _ in 1 2 3 4 5; do "$cudalab" bench "$id" --file "$(solution)" --json | jq '.timings[0].median_ms'; done | median; }
+quiet_times() { for _ in 1 2 3 4 5; do "$cudalab" bench "$id" --file "$(solution)" --json | jq '.timings[0].median_ms'; done; }
 seconds_to_last() { sort -n | awk -v start="$start" 'END { printf "%.1f", $1 - start }'; }
 
 report_timings() {
+    local right=$((learners - (learners + WRONG_EVERY / 2) / WRONG_EVERY))
     jq '.. | .best_ms? // empty | .[]' "$room"/*/cudalab-work/.cudalab/progress.json |
         awk -v quiet="$quiet" '{ printf "%.1f\n", 100 * ($1 / quiet - 1) }' >"$room/differences"
-    figure 'right answers without a timing' $((learners - $(wc -l <"$room/differences") - (learners + WRONG_EVERY / 2) / WRONG_EVERY)) 0
+    figure 'right answers without a timing' $((right - $(wc -l <"$room/differences"))) 0
     figure "median against the quiet card's, worst, %" "$(tr -d - <"$room/differences" | sort -n | tail -n 1)" 5
-    echo "  quiet: $quiet ms; the middle learner: $(median <"$room/differences")%"
+    figure 'copies of the solution without gold' $((right - $(grep -l 'Medal: gold' "$room"/*.out | wc -l))) 0
+    echo "  quiet: $quiet ms, of $(xargs <"$top/$id.quiet"); the middle learner: $(median <"$room/differences")%"
     for kind in shared exclusive; do
         echo "  median $kind turn: $(turns | awk -v kind=$kind '$3 == kind { printf "%.2f\n", $7 - $6 }' | median) s"
     done
 }
 
-declare -A quiet_of
 run_scenario() {
     id=${1%+*} room=$top/$1
     install -d -m 755 "$room"
     touch "$room/mishaps"
-    quiet=${quiet_of[$id]:=$(quiet_ms)}
+    [ -e "$top/$id.quiet" ] || quiet_times | sort -n >"$top/$id.quiet"
+    quiet=$(median <"$top/$id.quiet")
     for i in $(seq "$learners"); do enrol "$i"; done
     start=$EPOCHREALTIME
     for i in $(seq "$learners"); do attend "$i" & done

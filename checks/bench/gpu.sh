@@ -35,3 +35,35 @@ echo "One item a thread, on the default stream and then on a non-blocking one th
 edited "" bench | jq -r "$share"
 edited 's/  add<<<blocks, threads/  static cudaStream_t s; if (!s) cudaStreamCreateWithFlags(\&s, cudaStreamNonBlocking);\n&, 0, s/' bench |
     jq -r "$share"
+
+echo "The solution against itself, where much of the time is the host's:"
+for id in total first-match; do
+    "$cudalab" bench "$id" --file solutions/*/"$id.cu" --json | jq -r '
+        (.timings | map({(.role): .median_ms}) | add) as $ms
+        | "\(.exercise): \($ms.yours) ms as yours, \($ms.solution) ms as the solution, \(.medal)"'
+done
+
+verdict() {
+    local status=0
+    "$cudalab" check --file "$solution" --json >"$scratch/report" || status=$?
+    jq -r --arg status $status '"exit \($status), \(.status) on \(.backends), \(.timings | length) timings. \(.notes | join(" "))"' "$scratch/report"
+}
+
+# beside [fill]: a verdict while checks/bench/neighbour.cu has a context on the card.
+beside() {
+    coproc "$scratch/neighbour" "$@"
+    local neighbour=$COPROC_PID
+    read -r <&"${COPROC[0]}"
+    verdict
+    kill "$neighbour"
+    wait "$neighbour" || true
+}
+
+"${CUDALAB_NVCC:-nvcc}" checks/bench/neighbour.cu -o "$scratch/neighbour"
+echo "Beside an idle program, and then one that has filled the card:"
+beside
+beside fill
+
+echo "Through a launcher:"
+echo '{"format": 1, "launcher": ["setsid", "--wait"]}' >"$scratch/site.json"
+CUDALAB_SITE=$scratch/site.json verdict

@@ -35,6 +35,27 @@ test_both_back_ends_timings_and_their_checks() {
     json '.backends == ["gpu"] and (.notes[0] | test("Unchecked.*cuInit"))'
 }
 
+# A short run is timed after a rehearsal. At the benchmark's size, the first of those is the fourth call.
+test_rehearsals() {
+    fake_gpu
+    own_course
+    counting() {
+        sed "1i #include <cstdio>
+            s/^  twice<<<.*/  static int calls; calls += n > 1000; $1/" course/solutions/twice.cu >counting.cu
+    }
+    counting 'if (FILE* log = fopen(getenv("CALLS"), "w")) fprintf(log, "%d", calls), fclose(log);\n&'
+    CALLS=$PWD/calls check_twice 0 --json --file counting.cu
+    json ".timings[0] | .median_ms < 1 and 2 * .runs + 1 == $(cat calls)"
+
+    counting 'static int* kept; if (!kept) cudaMalloc(\&kept, 1 << 20); if (calls > 4 \&\& calls % 2) cudaMemcpy(out, kept, 4 * n, cudaMemcpyDefault); else & cudaMemcpy(kept, out, 4 * n, cudaMemcpyDefault);'
+    check_twice 1 --json --file counting.cu
+    json '.case == "n = 20000" and .findings[0].kind == "wrong-result"'
+
+    counting 'if (calls == 4) abort();\n&'
+    check_twice 1 --json --file counting.cu
+    json '.case == "n = 20000" and .findings[0].kind == "crash" and .timings == []'
+}
+
 test_an_exercise_that_needs_a_gpu() {
     own_course
     sed -i 's/  rules = .*/  needs = { gpu = true }, rules = { rules.calls("^cudaLaunchKernel", 1, 1, "Launch once.") },/' course/lessons/twice.lua

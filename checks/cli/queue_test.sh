@@ -164,6 +164,32 @@ a_timing_is_alone_and_names_disturbances() {
     says 'There are no timings: the GPU is in exclusive mode'
 }
 
+a_timing_pauses_a_simulator() {
+    cat >paused.cu <<'END'
+#include <csignal>
+#include <cstdio>
+#include <unistd.h>
+int main() {
+  signal(SIGCONT, [](int) {});
+  fclose(fopen(getenv("STARTED"), "w"));
+  pause();
+  puts("woken");
+}
+END
+    STARTED=$PWD/started "$BUILT/cudalab" run paused.cu --backend sim --timeout 100 >paused.out 2>&1 &
+    await test -e started
+    for _ in 1 2 3 4 5; do has_ended $! || expect 0 cudalab bench "${check[@]:1}"; done
+    wait $! || fail "$(cat paused.out)"
+    grep -q woken paused.out
+}
+
+a_cpu_baseline_is_not_charged_for_a_pause() {
+    sed -i '1i #include <unistd.h>
+        s/^void solve.*{/& usleep(300000);/' course/solutions/twice.cpu.cpp
+    expect 0 cudalab bench "${check[@]:1}" --json
+    json '.timings[] | select(.role == "cpu") | .median_ms > 0 and .median_ms < 300'
+}
+
 test_turns_on_the_gpu() {
     fake_cards
     a_lone_learners_context_is_made_during_the_compile
@@ -173,6 +199,8 @@ test_turns_on_the_gpu() {
     no_memory_is_the_codes_fault_only_alone_on_a_roomy_card
     the_least_busy_visible_card_is_chosen
     a_profiler_has_the_card_alone_and_starts_again_after_a_suspension
+    a_timing_pauses_a_simulator
+    a_cpu_baseline_is_not_charged_for_a_pause
     a_timing_is_alone_and_names_disturbances
     same "$(ls -A queue)" ''
     nothing_left_behind

@@ -57,7 +57,7 @@ float solve]] },
     } },
   },
   benchmark = {
-    cases = { { n = 1 << 26 }, { n = 1 << 23 } },
+    cases = { { n = 1 << 28 }, { n = 1 << 26 }, { n = 1 << 23 } },
     bytes = "4 * n",
     flops = "n",
     baselines = { lab.cpu "total.cu", lab.library("cub::DeviceReduce", "total.cub.cu") },

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,6 +23,11 @@ struct Task {
 static volatile sig_atomic_t caught_signal;
 static int signalled = -1;
 static _Thread_local int thread_cancelled = -1, rival_finished = -1;
+
+int task_usable_cores(void) {
+    cpu_set_t cores; // too small only on a machine of over a thousand
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE;
+}
 
 double clock_seconds(void) {
     struct timespec now;

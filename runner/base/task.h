@@ -6,7 +6,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-double clock_seconds(void); // monotonic
+double clock_seconds(void);  // monotonic
+int task_usable_cores(void); // those that this process may run on
 
 // From here on, SIGINT, SIGTERM, SIGHUP and SIGQUIT cancel every wait instead of ending the process.
 // A forked child calls it again, to be cancelled apart from its parent.

@@ -17,7 +17,8 @@ enum {
 };
 // A contestant that has used this much time takes no further turn.
 static const double BUDGET_MS = 1000, BASELINE_SECONDS = 120;
-static const double PRECISION = 0.005; // of the learner's median
+static const double SHORT_MS = 1;
+static const double PRECISION = 0.002; // of the learner's median
 
 // One worker's share of a step that both can take at once, since little of it is the GPU's work.
 typedef struct Side Side;
@@ -125,22 +126,39 @@ static bool wants_turn(const Heat *heat, size_t index) {
     return samples->total_ms < BUDGET_MS * (samples->count < LEAST_ROUNDS ? 2 : 1);
 }
 
+static json_t *run_once(Contest *contest, Session *session, size_t index, uint64_t seed, Error *error) {
+    Subject subject = subject_of(contest, index);
+    Outcome rival = {0};
+    json_t *request = json_pack("{sssbsisI}", "op", "call", "timed", true, "slot", slot_of(contest, index),
+                                "seed", (json_int_t)(seed >> 1));
+    json_auto_t *reply = session_run(session, request, &subject,
+                                     index == CONTESTANT_YOURS ? &contest->outcome : &rival, error);
+    return reply && baseline_held(contest, index, &rival, error) ? json_incref(reply) : NULL;
+}
+
+// A worker is slow for a few microseconds after another has had the card, and the rivals share a worker. So
+// that this favours nobody, a short run follows a rehearsal of itself, on other inputs.
+static bool needs_rehearsal(const Session *session, const Samples *samples) {
+    return session->backend == BACKEND_GPU && samples->total_ms < SHORT_MS * (double)samples->count;
+}
+
 // Rounds below zero are the warm-up; but a run so slow that warming cannot matter counts at once.
 static json_t *take_turn(Contest *contest, Heat *heat, Session *session, size_t index, int round,
                          Error *error) {
-    Subject subject = subject_of(contest, index);
-    Outcome rival = {0};
-    json_int_t seed = (json_int_t)(fill_hash(contest->submission->seed, round) >> 1);
-    json_t *request =
-        json_pack("{sssbsisI}", "op", "call", "timed", true, "slot", slot_of(contest, index), "seed", seed);
-    json_auto_t *reply = session_run(session, request, &subject,
-                                     index == CONTESTANT_YOURS ? &contest->outcome : &rival, error);
-    if (!reply || !baseline_held(contest, index, &rival, error)) return NULL;
+    uint64_t seed = fill_hash(contest->submission->seed, round);
+    if (needs_rehearsal(session, &heat->samples[index])) {
+        json_t *rehearsal = run_once(contest, session, index, ~seed, error);
+        if (!rehearsal || (index == CONTESTANT_YOURS && contest->outcome.status != STATUS_PASSED))
+            return rehearsal;
+        json_decref(rehearsal);
+    }
+    json_t *reply = run_once(contest, session, index, seed, error);
+    if (!reply) return NULL;
     double ms = field_number(reply, "ms");
     if (round >= 0 ||
         ms > BUDGET_MS * (round == -WARM_UP_ROUNDS && session->backend == BACKEND_GPU ? 2 : 0.25))
         samples_add(&heat->samples[index], ms);
-    return json_incref(reply);
+    return reply;
 }
 
 static bool race_the_solution(Contest *contest, Heat *heat, int round, Error *error) {

@@ -36,7 +36,9 @@ static bool start_worker(Session *session, Error *error) {
     if (is_launched(session)) return launch_worker(session, error);
     const Card *card = seat_of(session)->card;
     session->card = card;
-    return worker_start_on(&session->worker, card ? card->uuid : NULL, error);
+    bool started = worker_start_on(&session->worker, card ? card->uuid : NULL, error);
+    session->worker.obeys_hush = session->backend != BACKEND_GPU;
+    return started;
 }
 
 static void drop_worker(Session *session) {

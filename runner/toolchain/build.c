@@ -1,7 +1,6 @@
 #include "toolchain/build.h"
 
 #include <ctype.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -108,8 +107,7 @@ static bool blame_machine(const char *log, int status, Error *error) {
 }
 
 bool build_cores_are_few(void) {
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 && CPU_COUNT(&cores) < CORES_FOR_ALL_AT_ONCE;
+    return task_usable_cores() < CORES_FOR_ALL_AT_ONCE;
 }
 
 // With few cores, the device's side lets a first look go ahead of it, until the host's side frees a core.

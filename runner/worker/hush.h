@@ -1,5 +1,6 @@
 // A short time is mostly the CPU's work of launching and waiting, which busy cores slow down. So while one
-// is being measured, the compilers that cudalab runs for any account stand still.
+// is being measured, the compilers, simulators and CPU baselines that cudalab runs for any account stand
+// still.
 #pragma once
 
 #include "worker/ticket.h"
@@ -10,5 +11,6 @@
 TicketFile hush_begin(void);
 void hush_end(TicketFile *hush);
 
-// A Command's `watch`, for a compiler. The context is a double that starts as 0.
+// Call it every few hundredths of a second, as a Command's `watch` is. The context is a double that starts as
+// 0.
 void hush_obey(void *exempt_until, pid_t pid);

@@ -233,6 +233,7 @@ void worker_serve(void) {
         json_decref(server.request);
         text_free(&server.payload);
         text_free(&server.reply_payload);
+        stopwatch_stay_awake(&server.stopwatch, PROCESS_CHANNEL_FD);
     }
     _exit(EXIT_SUCCESS);
 }

@@ -2,11 +2,15 @@
 
 #include <dlfcn.h>
 #include <math.h>
+#include <sched.h>
+#include <time.h>
 
 #include "base/fields.h"
 #include "base/task.h"
 
 enum { ATTRIBUTE_L2_BYTES = 38, LEAST_FLUSH_BYTES = 1 << 16, DRIVER_WARMINGS = 2, WARMING_BYTES = 1024 };
+enum { CORES_TO_STAY_AWAKE = 4 }; // two workers, the runner and the rest of the machine
+static const double AWAKE_SECONDS = 0.05, COARSEST_TICK_SECONDS = 0.01;
 
 bool stopwatch_open(Stopwatch *stopwatch, const char *harness, Error *error) {
     const Cudart *runtime = stopwatch->runtime;
@@ -80,28 +84,51 @@ static void warm_the_driver(const Stopwatch *stopwatch) {
     error_clear(&unheard);
 }
 
+static double processor_seconds(void) {
+    struct timespec used;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+    return (double)used.tv_sec + (double)used.tv_nsec * 1e-9;
+}
+
 void stopwatch_start(Stopwatch *stopwatch) {
     const Cudart *runtime = stopwatch->runtime;
-    if (runtime->library) {
-        stopwatch->read(stopwatch->flush_buffer, stopwatch->flush_bytes);
-        cudart_wait(runtime);
-        warm_the_driver(stopwatch);
-        runtime->cudaEventRecord(stopwatch->start_event, NULL);
-        // Work on a non-blocking stream could otherwise begin before the event.
-        runtime->cudaEventSynchronize(stopwatch->start_event);
-    }
+    stopwatch->processor_started = processor_seconds();
     stopwatch->started = clock_seconds();
+    if (!runtime->library) return;
+    stopwatch->read(stopwatch->flush_buffer, stopwatch->flush_bytes);
+    cudart_wait(runtime);
+    warm_the_driver(stopwatch);
+    runtime->cudaEventRecord(stopwatch->start_event, NULL);
+    // Work on a non-blocking stream could otherwise begin before the event.
+    runtime->cudaEventSynchronize(stopwatch->start_event);
+}
+
+// A CPU baseline is not charged for a hush, or for waiting for a core. Otherwise the wall's clock is the
+// finer.
+static double seconds_on_cpu(const Stopwatch *stopwatch) {
+    double passed = clock_seconds() - stopwatch->started,
+           used = processor_seconds() - stopwatch->processor_started;
+    return passed > used + COARSEST_TICK_SECONDS && used > 0 ? used : passed;
 }
 
 double stopwatch_stop(Stopwatch *stopwatch) {
     const Cudart *runtime = stopwatch->runtime;
-    if (!runtime->library) return 1000 * (clock_seconds() - stopwatch->started);
+    if (!runtime->library) return 1000 * seconds_on_cpu(stopwatch);
     float milliseconds = 0;
     cudart_wait(runtime); // an event alone would not wait for non-blocking streams
     runtime->cudaEventRecord(stopwatch->stop_event, NULL);
     runtime->cudaEventSynchronize(stopwatch->stop_event);
     runtime->cudaEventElapsedTime(&milliseconds, stopwatch->start_event, stopwatch->stop_event);
     return milliseconds;
+}
+
+// A process that sleeps is often woken on the other hardware thread of its waker's core, above all in a
+// virtual machine. Its calls to the driver then take half as long again, for as long as it keeps sleeping
+// between runs.
+void stopwatch_stay_awake(const Stopwatch *stopwatch, int fd) {
+    if (!stopwatch->flush_buffer || task_usable_cores() < CORES_TO_STAY_AWAKE) return;
+    struct pollfd request = {.fd = fd, .events = POLLIN};
+    while (clock_seconds() < stopwatch->started + AWAKE_SECONDS && poll(&request, 1, 0) == 0) sched_yield();
 }
 
 static double per_second(double amount, double milliseconds) {

@@ -13,10 +13,11 @@
 #include "base/file.h"
 #include "base/task.h"
 #include "site/site.h"
+#include "worker/hush.h"
 #include "worker/relay.h"
 #include "worker/wire.h"
 
-static const double WATCH_SECONDS = 0.1, LAST_WORDS_SECONDS = 0.5, EXIT_SECONDS = 5;
+static const double WATCH_SECONDS = 0.02, LAST_WORDS_SECONDS = 0.5, EXIT_SECONDS = 5;
 static const double SUSPENSION_SECONDS = 0.5;
 
 bool worker_start(Worker *worker, Error *error) {
@@ -76,6 +77,14 @@ static PollResult pump(Worker *worker, Exchange *exchange, double until) {
     return result;
 }
 
+// Returns the seconds for which the worker stood still.
+static double obey_hush(Worker *worker) {
+    if (!worker->obeys_hush) return 0;
+    double began = clock_seconds();
+    hush_obey(&worker->hush_exempt_until, worker->process.pid);
+    return clock_seconds() - began;
+}
+
 // False if cancelled.
 static bool await_reply(Worker *worker, Exchange *exchange, double seconds, Reply *reply) {
     double deadline = clock_seconds() + seconds, next_watch = clock_seconds() + WATCH_SECONDS;
@@ -86,7 +95,12 @@ static bool await_reply(Worker *worker, Exchange *exchange, double seconds, Repl
         // After Ctrl-Z and `fg`, the reply may long have been waiting: that time is not the code's.
         if (now > next_watch + SUSPENSION_SECONDS) deadline += now - next_watch + WATCH_SECONDS;
         bool watch = now >= next_watch;
-        if (watch) next_watch = now + WATCH_SECONDS;
+        if (watch) {
+            double stood = obey_hush(worker);
+            deadline += stood;
+            now += stood;
+            next_watch = now + WATCH_SECONDS;
+        }
         if (state == WIRE_GARBLED || worker->process.channel < 0)
             reply->ending = ENDING_DIED;
         else if (worker->printed > (size_t)WORKER_OUTPUT_LIMIT_MB << 20)
