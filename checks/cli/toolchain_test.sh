@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2016  # wrap_nvcc takes code
+source "$ROOT/checks/cli/site_helpers.sh"
 
 test_a_compile_error_shows_the_line_and_a_caret() {
     vector_add_with 's/\[i\] + b\[i\]/[i]   +   c[i]/'
@@ -38,6 +39,20 @@ test_a_second_check_compiles_nothing() {
     mkdir elsewhere && mv answer.cu elsewhere
     expect 0 cudalab check vector-add --file elsewhere/answer.cu
     [ ! -e calls ]
+}
+
+test_a_suspended_check_keeps_nobody_from_the_same_compile() {
+    wrap_nvcc 'if [[ $* == *-shared* ]] && rm ~/hold; then until [ -e ~/go ]; do sleep 0.05; done; fi 2>/dev/null'
+    solution_of vector-add >answer.cu
+    touch hold
+    "$BUILT/cudalab" check vector-add --file answer.cu >first.out 2>&1 &
+    await test ! -e hold
+    await compgen -G 'cache/cudalab/*.lock'
+    kill -STOP $!
+    expect 0 timeout 120 "$BUILT/cudalab" check vector-add --file answer.cu
+    touch go
+    kill -CONT $!
+    wait $! || fail "$(cat first.out)"
 }
 
 test_a_full_disk_is_the_machines_fault_and_is_forgotten() {

@@ -120,10 +120,15 @@ void file_remove_tree(const char *path) {
 
 // Polls, because a blocking fcntl could not be cancelled.
 int file_lock(const char *path, Error *error) {
+    return file_lock_unless(path, NULL, error);
+}
+
+int file_lock_unless(const char *path, bool (*is_futile)(int fd), Error *error) {
     int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     struct flock whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
     while (fd >= 0 && fcntl(fd, F_OFD_SETLK, &whole) != 0) {
         bool busy = errno == EAGAIN || errno == EACCES;
+        if (busy && is_futile && is_futile(fd)) break;
         if (busy && task_poll(NULL, 0, clock_seconds() + LOCK_RETRY_SECONDS) != POLL_CANCELLED) continue;
         if (busy)
             error_interrupted(error);

@@ -23,6 +23,8 @@ void file_remove_tree(const char *path);
 
 // Waits for the lock and returns a descriptor that releases it when closed, or -1. Works over NFS.
 int file_lock(const char *path, Error *error);
+// The same, but the descriptor comes without the lock once `is_futile` says so of it.
+int file_lock_unless(const char *path, bool (*is_futile)(int fd), Error *error);
 
 char *path_join(const char *folder, const char *name);
 char *path_folder(const char *path);

@@ -192,6 +192,11 @@ Holdings process_holdings(pid_t pid) {
     return total;
 }
 
+bool process_is_suspended(pid_t pid) {
+    AUTO_FREE char *path = alloc_format("/proc/%d/status", pid), *status = read_process_file(path);
+    return status && strstr(status, "\nState:\tT");
+}
+
 size_t process_resident_bytes(const Process *process) {
     return process_holdings(process->pid).bytes;
 }
@@ -232,8 +237,8 @@ bool process_run(const Command *command, double seconds, Text *output, int *stat
     *status = process_stop(&process, result == POLL_READY ? deadline - clock_seconds() : 0);
     if (task_poll(NULL, 0, 0) == POLL_CANCELLED) return error_interrupted(error);
     if (result == POLL_DEADLINE)
-        return error_set(error, "%s did not finish within %.0f seconds", path_name(command->argv[0]),
-                         seconds);
+        return error_set(error, "%s did not finish within %.0f seconds",
+                         command->name ? command->name : path_name(command->argv[0]), seconds);
     return true;
 }
 

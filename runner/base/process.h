@@ -10,6 +10,7 @@ enum { PROCESS_CHANNEL_FD = 3 };
 
 typedef struct {
     char *const *argv;
+    const char *name;               // for messages; NULL: that of argv[0]
     const char *folder;             // NULL: ours
     const char *const *environment; // "NAME=value" overrides until NULL; may be NULL
     bool with_channel;              // a socket on descriptor 3, and stderr apart from stdout
@@ -41,6 +42,7 @@ typedef struct {
 } Holdings;
 
 Holdings process_holdings(pid_t pid);
+bool process_is_suspended(pid_t pid);
 size_t process_resident_bytes(const Process *process);
 size_t process_children(pid_t pid, pid_t **children); // the caller frees the array
 

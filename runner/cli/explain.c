@@ -56,12 +56,10 @@ static bool find_view(const Options *options, int *index, Error *error) {
     bool wants_image = options->given[OPTION_PNG];
     if (!name) return true;
     AUTO_FREE char *all = list_names(false), *images = list_names(true);
-    for (*index = 0; PICTURES[*index]; ++*index)
-        if (strcmp(PICTURES[*index]->name, name) == 0)
-            return !wants_image || PICTURES[*index]->save_png ||
-                   error_usage(error, "'%s' is drawn in text. These can be saved with --png: %s", name,
-                               images);
-    return error_usage(error, "there is no view named '%s'. There are: %s", name, all);
+    *index = (int)picture_find(name);
+    if (!PICTURES[*index]) return error_usage(error, "there is no view named '%s'. There are: %s", name, all);
+    return !wants_image || PICTURES[*index]->save_png ||
+           error_usage(error, "'%s' is drawn in text. These can be saved with --png: %s", name, images);
 }
 
 // The first of the pictures that share its evidence.
@@ -229,8 +227,7 @@ static Exit show_telling(Gallery *gallery) {
 }
 
 static Exit show(Context *context, Inquiry inquiry, int view) {
-    Gallery gallery = {inquiry, .error = &context->error};
-    while (PICTURES[gallery.count]) gallery.count++;
+    Gallery gallery = {inquiry, .count = picture_count(), .error = &context->error};
     gallery.evidence = alloc_zeroed(gallery.count, sizeof *gallery.evidence);
     const char *image_path = context->options.given[OPTION_PNG];
     Exit status = view >= 0    ? show_view(&gallery, view, image_path)

@@ -86,6 +86,12 @@ json_t *cases_advance_scene(Cases *cases, const Exercise *exercise, const Array 
     return reply;
 }
 
+const Case *cases_largest_observed(const Cases *cases) {
+    const Case *chosen = &cases->items[cases->count - 1];
+    while (chosen > cases->items && !chosen->observe) chosen--;
+    return chosen;
+}
+
 void cases_free(Cases *cases) {
     for (size_t i = 0; i < cases->count; i++) {
         json_decref(cases->items[i].description);

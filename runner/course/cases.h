@@ -39,6 +39,7 @@ bool cases_prepare_scene(Cases *cases, const Exercise *exercise, uint64_t seed, 
 // Returns {pixels} if it `draws`, else {}.
 json_t *cases_advance_scene(Cases *cases, const Exercise *exercise, const Array *outputs, bool draws,
                             Error *error);
+const Case *cases_largest_observed(const Cases *cases); // the largest that the lesson's rules see
 void cases_free(Cases *cases);
 
 // {message, advice, line} of the first rule that is broken, or {}.

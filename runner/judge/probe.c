@@ -89,12 +89,6 @@ void probe_close(Probe *probe) {
     *probe = (Probe){0};
 }
 
-const Case *probe_observed_case(const Probe *probe) {
-    const Case *chosen = &probe->cases.items[probe->cases.count - 1];
-    while (chosen > probe->cases.items && !chosen->observe) chosen--;
-    return chosen;
-}
-
 static bool start_worker(Probe *probe, Error *error) {
     forget_run(probe);
     submission_announce(probe->submission, probe->backend == BACKEND_SIM ? "Simulating" : "Running");

@@ -33,8 +33,7 @@ static bool add_case(Text *script, const Submission *submission, const Exercise 
                                                 submission->seed, error)
                   : cases_prepare(&cases, exercise, submission->seed, false, error);
     if (ok) {
-        const Case *chosen = &cases.items[cases.count - 1];
-        while (chosen > cases.items && !chosen->observe) chosen--;
+        const Case *chosen = cases_largest_observed(&cases);
         AUTO_TEXT Text inputs = {0};
         json_t *stage = session_stage_request(&exercise->signature, chosen, &inputs);
         add_request(script, stage, inputs.data, inputs.length);

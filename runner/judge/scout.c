@@ -24,7 +24,7 @@ static json_t *survey_request(ScoutWish wish) {
 }
 
 bool scout_run(Scout *scout, Probe *probe, ScoutWish wish, Error *error) {
-    *scout = (Scout){.tried = probe_observed_case(probe)};
+    *scout = (Scout){.tried = cases_largest_observed(&probe->cases)};
     for (;; scout->tried--) {
         if (!probe_run(probe, scout->tried, survey_request(wish), error)) return false;
         json_t *launches = json_object_get(probe->outcome.observation, "launches");

@@ -99,7 +99,7 @@ json_t *timeline_measure(Probe *probe, const char *cupti, Error *error) {
 }
 
 json_t *timeline_order(Probe *probe, Error *error) {
-    const Case *tried = probe_observed_case(probe);
+    const Case *tried = cases_largest_observed(&probe->cases);
     if (!probe_run(probe, tried, NULL, error)) return NULL;
     json_auto_t *account = account_of(probe, tried);
     json_t *observation = probe->outcome.observation;

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/process.h"
 #include "base/task.h"
 #include "toolchain/cache.h"
 #include "toolchain/lean.h"
@@ -224,14 +225,22 @@ static bool compile_and_recall(const Plan *plan, const BuildRequest *request, Bu
            (recall(build) || error_set(error, "cannot read %s", build->log_path));
 }
 
+// Where a class shares one login, somebody's Ctrl-Z must not keep the others from a solution or a baseline.
+static bool holder_is_suspended(int lock) {
+    pid_t holder;
+    return pread(lock, &holder, sizeof holder, 0) == sizeof holder && process_is_suspended(holder);
+}
+
 // Under a lock, so that two runners who want the same object share one compile. A first look must not wait
 // for a lock, and nobody may wait behind a build that runs at low priority, so those two take none.
 static bool compile_once(const Plan *plan, const BuildRequest *request, Build *build, Error *error) {
     if (request->urgency != COMPILE_IN_TURN) return compile_and_recall(plan, request, build, error);
     AUTO_FREE char *lock_path = alloc_format("%s.lock", build->object);
-    int lock = file_lock(lock_path, error);
+    int lock = file_lock_unless(lock_path, holder_is_suspended, error);
     if (lock < 0) return false;
-    bool ok = recall(build) || compile_and_recall(plan, request, build, error);
+    bool ok = (pwrite(lock, &(pid_t){getpid()}, sizeof(pid_t), 0) >= 0 ||
+               error_errno(error, "cannot write %s", lock_path)) &&
+              (recall(build) || compile_and_recall(plan, request, build, error));
     unlink(lock_path);
     close(lock);
     return ok;

@@ -19,6 +19,7 @@ bool phases_run_program(const Phases *phases, char *const *argv, Transcript *tra
         strings_add(&environment, phases->environment.items[i]);
     double exempt_until = 0;
     Command command = {.argv = argv,
+                       .name = "the compiler",
                        .folder = phases->folder,
                        .environment = (const char **)environment.items,
                        .watch = hush_obey,

@@ -61,6 +61,8 @@ typedef struct {
 
 // In the order in which they are offered, until NULL.
 extern const Picture *const PICTURES[];
+size_t picture_count(void);
+size_t picture_find(const char *name); // picture_count if there is none
 
 // Evidence of nothing to show. A refusal also has "wrong_focus": true. It says that the focus names what does
 // not exist, and lists what does; a screen should forget its focus and gather again.

@@ -50,9 +50,7 @@ void book_answer(Book *book, bool yes);
 void book_compare(Book *book); // makes the diff anew
 
 // gallery.c: choosing pictures, and moving about in them.
-size_t gallery_count(void);
-size_t gallery_find(const char *name); // gallery_count if there is none
-size_t gallery_for_key(int key);       // likewise
+size_t gallery_for_key(int key); // likewise
 void gallery_show(Book *book, size_t picture);
 void gallery_turn(Book *book, int direction);
 void gallery_hang(Book *book, json_t *evidence); // takes the reference, which may be NULL

@@ -27,14 +27,14 @@ void gallery_show(Book *book, size_t picture) {
 static size_t first_picture(const Desk *desk) {
     const Exercise *exercise = desk->exercise;
     if (finding_list_has(&desk_latest_report(desk)->findings, FINDING_WRONG_RESULT))
-        return gallery_find("output");
-    if (exercise->has_scene && desk_has_passed(desk)) return gallery_find("result");
-    return gallery_find(exercise->needs_gpu ? "timeline" : "counts");
+        return picture_find("output");
+    if (exercise->has_scene && desk_has_passed(desk)) return picture_find("result");
+    return picture_find(exercise->needs_gpu ? "timeline" : "counts");
 }
 
 void gallery_turn(Book *book, int direction) {
     const Desk *desk = &book->desk;
-    size_t count = gallery_count();
+    size_t count = picture_count();
     gallery_show(book, !book->picture_is_chosen     ? first_picture(desk)
                        : desk->pane != PANE_PICTURE ? desk->picture
                                                     : (desk->picture + count + direction) % count);
@@ -70,18 +70,6 @@ void gallery_save(Book *book) {
         book_notice_error(book);
 }
 
-size_t gallery_count(void) {
-    size_t count = 0;
-    while (PICTURES[count]) count++;
-    return count;
-}
-
-size_t gallery_find(const char *name) {
-    size_t index = 0;
-    while (PICTURES[index] && strcmp(PICTURES[index]->name, name) != 0) index++;
-    return index;
-}
-
 size_t gallery_for_key(int key) {
-    return key >= '0' && key <= '9' ? (size_t)(key - '0' + 9) % 10 : gallery_count();
+    return key >= '0' && key <= '9' ? (size_t)(key - '0' + 9) % 10 : picture_count();
 }

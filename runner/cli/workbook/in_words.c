@@ -33,8 +33,8 @@ static void open_named(Book *book, const char *id) {
 }
 
 static void draw_named(Book *book, const char *name) {
-    if (gallery_find(name) < gallery_count())
-        gallery_show(book, gallery_find(name));
+    if (picture_find(name) < picture_count())
+        gallery_show(book, picture_find(name));
     else
         book_notice(book, "There is no picture named '%.60s'. `help` lists them.", name);
 }
@@ -42,7 +42,7 @@ static void draw_named(Book *book, const char *name) {
 static void obey(Book *book, const char *word, const char *argument) {
     Action action = strcmp(word, "/") == 0 ? ACTION_LIST : action_for_word(word);
     const Exercise *before = book->desk.exercise;
-    if (!word[1] && gallery_for_key(word[0]) < gallery_count()) {
+    if (!word[1] && gallery_for_key(word[0]) < picture_count()) {
         gallery_show(book, gallery_for_key(word[0]));
     } else if (action == ACTION_COUNT) {
         book_notice(book, "There is no command '%.60s'. `help` lists them.", word);

@@ -121,7 +121,7 @@ static void press(Book *book, int key) {
         book_answer(book, key == 'y' || key == 'Y');
     else if (desk->searching)
         type_in_search(book, key);
-    else if (numbered < gallery_count())
+    else if (numbered < picture_count())
         gallery_show(book, numbered);
     else
         act(book, action_for_key(key));
