@@ -29,4 +29,4 @@ export BUILT XDG_CACHE_HOME=${XDG_CACHE_HOME:-$HOME/.cache} LC_ALL=C.UTF-8 CUDA_
 unset CUDALAB_WORKSPACE CUDALAB_COURSE XDG_DATA_HOME MAKEFLAGS MAKELEVEL
 
 read -ra files <<<"${TEST_FILES:-$(echo checks/cli/*_test.sh)}"
-grep -Ho '^test_[a-z0-9_]*' "${files[@]}" | grep -e "${3:-}" | xargs -P "$2" -n 1 "$0" --one | awk -f checks/tally.awk
+grep -Ho '^test_[a-z0-9_]*' "${files[@]}" | grep -e "${3:-}" | xargs -r -P "$2" -n 1 "$0" --one | awk -f checks/tally.awk

@@ -118,11 +118,11 @@ void file_remove_tree(const char *path) {
     nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
 
-// Polls, because a blocking fcntl could not be cancelled.
 int file_lock(const char *path, Error *error) {
     return file_lock_unless(path, NULL, error);
 }
 
+// Polls, because a blocking fcntl could not be cancelled.
 int file_lock_unless(const char *path, bool (*is_futile)(int fd), Error *error) {
     int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     struct flock whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};

@@ -23,7 +23,7 @@ void file_remove_tree(const char *path);
 
 // Waits for the lock and returns a descriptor that releases it when closed, or -1. Works over NFS.
 int file_lock(const char *path, Error *error);
-// The same, but the descriptor comes without the lock once `is_futile` says so of it.
+// The same, but once `is_futile` says that waiting is, it returns the descriptor without the lock.
 int file_lock_unless(const char *path, bool (*is_futile)(int fd), Error *error);
 
 char *path_join(const char *folder, const char *name);

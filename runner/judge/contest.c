@@ -136,7 +136,7 @@ static json_t *run_once(Contest *contest, Session *session, size_t index, uint64
     return reply && baseline_held(contest, index, &rival, error) ? json_incref(reply) : NULL;
 }
 
-// A worker is slow for a few microseconds after another has had the card, and the rivals share a worker. So
+// The first run after another worker's turn takes some microseconds longer, and the rivals share a worker. So
 // that this favours nobody, a short run follows a rehearsal of itself, on other inputs.
 static bool needs_rehearsal(const Session *session, const Samples *samples) {
     return session->backend == BACKEND_GPU && samples->total_ms < SHORT_MS * (double)samples->count;

@@ -1,6 +1,5 @@
 // A short time is mostly the CPU's work of launching and waiting, which busy cores slow down. So while one
-// is being measured, the compilers, simulators and CPU baselines that cudalab runs for any account stand
-// still.
+// is being measured, every account's compilers, simulators and CPU baselines stand still.
 #pragma once
 
 #include "worker/ticket.h"
@@ -11,6 +10,5 @@
 TicketFile hush_begin(void);
 void hush_end(TicketFile *hush);
 
-// Call it every few hundredths of a second, as a Command's `watch` is. The context is a double that starts as
-// 0.
+// Called every few hundredths of a second, as a Command's `watch` is. `exempt_until` is a double, at first 0.
 void hush_obey(void *exempt_until, pid_t pid);

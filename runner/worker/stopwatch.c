@@ -103,8 +103,8 @@ void stopwatch_start(Stopwatch *stopwatch) {
     runtime->cudaEventSynchronize(stopwatch->start_event);
 }
 
-// A CPU baseline is not charged for a hush, or for waiting for a core. Otherwise the wall's clock is the
-// finer.
+// A CPU baseline is not charged for a hush, or for waiting for a core. Processor time alone would do, but
+// some kernels count it in ticks.
 static double seconds_on_cpu(const Stopwatch *stopwatch) {
     double passed = clock_seconds() - stopwatch->started,
            used = processor_seconds() - stopwatch->processor_started;
@@ -122,9 +122,8 @@ double stopwatch_stop(Stopwatch *stopwatch) {
     return milliseconds;
 }
 
-// A process that sleeps is often woken on the other hardware thread of its waker's core, above all in a
-// virtual machine. Its calls to the driver then take half as long again, for as long as it keeps sleeping
-// between runs.
+// In a virtual machine, a process that sleeps often wakes on a core whose other hardware thread is busy, and
+// its calls to the driver are then far slower. One that keeps running is moved to a core of its own.
 void stopwatch_stay_awake(const Stopwatch *stopwatch, int fd) {
     if (!stopwatch->flush_buffer || task_usable_cores() < CORES_TO_STAY_AWAKE) return;
     struct pollfd request = {.fd = fd, .events = POLLIN};

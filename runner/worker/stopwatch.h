@@ -12,7 +12,7 @@ typedef struct {
     void (*prefetch)(void *managed, size_t bytes, int to_device);
     void *start_event, *stop_event, *flush_buffer, *ceiling_buffer;
     size_t flush_bytes;
-    double started, processor_started; // the latest run
+    double started, processor_started; // when the latest run did
 } Stopwatch;
 
 // Loads support/harness.cu's object. The CPU back end needs only `runtime` set.
@@ -22,8 +22,7 @@ bool stopwatch_refill(const Stopwatch *stopwatch, Buffer *buffer, uint64_t seed,
 
 void stopwatch_start(Stopwatch *stopwatch);  // with a cold L2 cache and an idle device
 double stopwatch_stop(Stopwatch *stopwatch); // milliseconds, until every stream has finished
-// Between the turns of a timing, waits for `fd` to be readable without going to sleep. Otherwise returns at
-// once.
+// Soon after a timed run, waits for `fd` to be readable without going to sleep. Otherwise returns at once.
 void stopwatch_stay_awake(const Stopwatch *stopwatch, int fd);
 
 json_t *stopwatch_ceilings(Stopwatch *stopwatch, const json_t *request, Error *error);
