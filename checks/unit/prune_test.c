@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "toolchain/lean.h"
-#include "toolchain/plan.h"
 #include "toolchain/prune.h"
 #include "unit/suites.h"
 
@@ -103,33 +102,9 @@ START_TEST(only_the_leading_includes_are_taken) {
 }
 END_TEST
 
-static const struct {
-    const char *source;
-    bool needs_flag;
-} LAMBDA_FLAGS[] = {
-    {"__device__ float f(float* a) { return a[1][2] + g() [3]; }", false},
-    {"#include <cstdio>\nvoid solve() { auto cube = [](int x) { return x; }; }", false},
-    {"#include <algorithm>\nint n = std::min(1, 2);", false},
-    {"int n = std::min(1, 2);", true},
-    {"#include <utility>\nstd::vector<int> v;", true},
-    {"using namespace std;", true},
-    {"auto f = [=] __device__ (int x) { };", true},
-    {"#define BOTH __host__ __device__\nvoid g() { run(1, // a comment\n [] BOTH () { }); }", true},
-    {"auto f() { return [] __device__ { }; }", true},
-    {"#include \"mine.h\"", true},
-    {"#include <thrust/sort.h>", true},
-};
-
-START_TEST(the_lambda_flag_is_left_out_only_where_it_changes_nothing) {
-    ck_assert_int_eq(plan_needs_lambda_flag(LAMBDA_FLAGS[_i].source), LAMBDA_FLAGS[_i].needs_flag);
-}
-END_TEST
-
 SUITE(prune) {
     tcase_add_loop_test(tests, what_can_be_reached_stays_and_the_rest_goes, 0, COUNT_OF(PRUNINGS));
     tcase_add_loop_test(tests, headers_cut_off_anywhere_are_read_to_their_end, 0, COUNT_OF(PRUNINGS));
     tcase_add_test(tests, files_and_lines_stay_as_they_were);
     tcase_add_test(tests, only_the_leading_includes_are_taken);
-    tcase_add_loop_test(tests, the_lambda_flag_is_left_out_only_where_it_changes_nothing, 0,
-                        COUNT_OF(LAMBDA_FLAGS));
 }

@@ -10,7 +10,7 @@
 #include "toolchain/lean.h"
 
 static const char GLUE_HEADER[] = "cudalab-glue.h";
-enum { MOST_INCLUDES = 64 };
+enum { MOST_INCLUDES = 64, CUDA_12_9 = 12090 };
 
 static void plan_file(Plan *plan, const char *name, const char *text) {
     strings_add(&plan->names, name);
@@ -56,6 +56,10 @@ static void plan_nvcc(Plan *plan, const BuildRequest *request) {
     STRINGS_ADD(argv, "-Xcompiler", "-fPIC,-g1,-fno-optimize-sibling-calls", "-Xlinker", "-Bsymbolic");
     strings_adopt(argv, alloc_format("-gencode=arch=compute_%d,code=compute_%d", ptx, ptx));
     if (real) strings_adopt(argv, alloc_format("-gencode=arch=compute_%d,code=sm_%d", ptx, real));
+    // This nvcc gives an mdspan more room on the device than on the host, which garbles whatever follows one
+    // in a lambda or a struct. The macro selects libcu++'s other layout, on which the two agree.
+    if (request->toolkit->version == CUDA_12_9)
+        strings_add(argv, "-D_CCCL_HAS_NO_ATTRIBUTE_NO_UNIQUE_ADDRESS");
     if (request->for_debugger) STRINGS_ADD(argv, "-G", "-Xcompiler", "-g2,-O0");
     // Otherwise only a warning, and the call is silently dropped from the GPU's code.
     if (request->signature) STRINGS_ADD(argv, "--Werror", "cross-execution-space-call");
