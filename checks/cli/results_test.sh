@@ -101,7 +101,7 @@ test_history_lists_attempts_and_timings_need_a_gpu() {
 
 test_a_gpus_timeline_and_its_kept_timing() {
     local include
-    include=$(dirname "$(real_nvcc)")/../include
+    include=$("$(real_nvcc)" --dryrun -x cu -c /dev/null 2>&1 | sed -n 's/^#\$ INCLUDES="-I\([^"]*\)".*/\1/p')
     fake_gpu
     own_course
     solve_twice
