@@ -84,10 +84,7 @@ test_the_first_look_comes_before_the_verdict() {
     wrap_nvcc '[[ $* != *-shared* ]] || exec sleep 300'
     solution_of total | sed 's/0.0f)/0)/' >total.cu
     "$BUILT/cudalab" check --file total.cu >out 2>err &
-    until grep -q 'still working' out; do
-        kill -0 $! || fail "there was no first look: $(cat out err)"
-        sleep 0.2
-    done
+    await grep -q 'still working' out
     kill $!
     wait $! || true
     says "First look, on Thrust's CPU back end: wrong with n = 1."

@@ -5,7 +5,7 @@
 look_at_answer() {
     : >out
     "$BUILT/cudalab" check vector-add --file answer.cu >out 2>err &
-    until grep -q 'First look' out; do kill -0 $! && sleep 0.05; done
+    await grep -q 'First look' out
     kill $!
     wait $! || true
     never_says 'vector-add'

@@ -82,3 +82,13 @@ fake_gpu() {
 
 # A copy of the fixture course, for a test to edit.
 own_course() { cp -R "$ROOT/checks/fixtures/course" course; }
+
+# await COMMAND...: until it succeeds, for as long as the last background job lives.
+await() {
+    local deadline=$((SECONDS + 120))
+    until "$@"; do
+        ((SECONDS < deadline)) || fail "this never held: $*"
+        kill -0 $! 2>/dev/null || "$@" || fail "it ended before this held: $* $(cat out err)"
+        sleep 0.05
+    done
+}

@@ -174,12 +174,14 @@ int main() {
   signal(SIGCONT, [](int) { resumed = 1; });
   fclose(fopen(getenv("STARTED"), "w"));
   while (!resumed) usleep(10000);
+  puts("woken");
 }
 END
     STARTED=$PWD/started "$BUILT/cudalab" run paused.cu --backend sim --timeout 100 >paused.out 2>&1 &
     await test -e started
     for _ in 1 2 3 4 5; do has_ended $! || expect 0 cudalab bench "${check[@]:1}"; done
     wait $! || fail "$(cat paused.out)"
+    grep -q woken paused.out
 }
 
 a_cpu_baseline_is_not_charged_for_a_pause() {

@@ -8,16 +8,6 @@ site() {
     export CUDALAB_SITE=$PWD/site.json
 }
 
-# await COMMAND...: until it succeeds, for as long as the last background job lives.
-await() {
-    local deadline=$((SECONDS + 120))
-    until "$@"; do
-        ((SECONDS < deadline)) || fail "this never held: $*"
-        kill -0 $! 2>/dev/null || "$@" || fail "it ended before this held: $* $(cat out err)"
-        sleep 0.05
-    done
-}
-
 # ended_with STATUS: waits for the last background job.
 ended_with() {
     local status=0
