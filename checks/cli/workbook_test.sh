@@ -102,6 +102,15 @@ test_the_list_is_searched_and_jumped_from() {
     sees 'scan: A scan in one pass'
 }
 
+test_a_search_at_the_very_start_finds_titles() {
+    echo 'list spare colum' >typed
+    expect 0 cudalab next --plain <typed
+    says 'transpose-padded Banks, and one spare column'
+    sit 80 24
+    press / 'spare colum' Enter
+    sees 'transpose-padded: '
+}
+
 test_the_layout_follows_the_window() {
     sit 80 24 next vector-add
     sees 'A grid of blocks'

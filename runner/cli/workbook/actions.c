@@ -100,6 +100,7 @@ static void act_cancel(Book *book) {
 
 static void act_list(Book *book) {
     Desk *desk = &book->desk;
+    errand_await_titles(book);
     text_free(&desk->search);
     desk->selected = desk->exercise - desk->course->exercises;
     desk->scrolls[PANE_COURSE] = (Scroll){.follows = true};

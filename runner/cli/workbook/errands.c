@@ -1,4 +1,5 @@
 #include <malloc.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/fields.h"
@@ -140,6 +141,13 @@ void errand_hear(Book *book, Errand errand) {
     errand_cancel(book, errand);
     if (errand == ERRAND_CHECK) finish_check(book);
     malloc_trim(0);
+}
+
+void errand_await_titles(Book *book) {
+    const Child *child = &book->children[ERRAND_PREPARE];
+    while (!book->desk.survey && child->pid &&
+           task_poll(&(struct pollfd){.fd = child->pipe, .events = POLLIN}, 1, INFINITY) == POLL_READY)
+        errand_hear(book, ERRAND_PREPARE);
 }
 
 void errand_cancel(Book *book, Errand errand) {
