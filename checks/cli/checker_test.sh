@@ -82,7 +82,9 @@ test_the_first_look_comes_before_the_verdict() {
     # nvcc is held back until the first look has been printed, and then stopped.
     # shellcheck disable=SC2016
     wrap_nvcc '[[ $* != *-shared* ]] || exec sleep 300'
-    solution_of total | sed 's/0.0f)/0)/' >total.cu
+    # It names the runtime on a path that is never taken, as the Thrust of CUDA 13.2 does.
+    solution_of total | sed 's/0.0f)/0)/; 1i #include <cuda_runtime_api.h>
+        s/^float solve.*{/& if (values.size() > 1u << 30) cudaGetLastError();/' >total.cu
     "$BUILT/cudalab" check --file total.cu >out 2>err &
     await grep -q 'still working' out
     kill $!

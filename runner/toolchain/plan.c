@@ -77,8 +77,8 @@ static void plan_cpu(Plan *plan, const BuildRequest *request) {
     if (request->kind == BUILD_CPU_QUICK) STRINGS_ADD(argv, "-include", PLAN_CPU_HEADER);
     if (request->kind == BUILD_CPU_HEADER)
         STRINGS_ADD(argv, "-x", "c++-header");
-    else
-        STRINGS_ADD(argv, "-shared", "-x", "c++");
+    else // some distributions bind at once by default, and cudart_load may need not to
+        STRINGS_ADD(argv, "-shared", "-Wl,-z,lazy", "-x", "c++");
 }
 
 // A lean build gets the glue's header and the source's leading #includes from its stored headers.

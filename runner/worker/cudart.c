@@ -52,8 +52,9 @@ bool cudart_open(Cudart *runtime, const char *path, Error *error) {
 void *cudart_load(const Cudart *runtime, const char *path, char **undefined, Error *error) {
     static const char COMPLAINT[] = "undefined symbol: ";
     bool has_cxx = false;
+    int binding = RTLD_NOW;
     for (const char *last_opened = NULL;;) {
-        void *object = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+        void *object = dlopen(path, binding | RTLD_LOCAL);
         if (object) return object;
         const char *reason = dlerror(), *symbol = strstr(reason, COMPLAINT);
         if (!symbol) {
@@ -63,6 +64,12 @@ void *cudart_load(const Cudart *runtime, const char *path, char **undefined, Err
         if (!has_cxx) { // a lean build is not linked to it
             has_cxx = true;
             dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_GLOBAL);
+            continue;
+        }
+        // Code for the CPU may name CUDA on a path that it never takes, as Thrust does for its error
+        // messages.
+        if (!runtime->library && binding == RTLD_NOW && libraries_owner(symbol + strlen(COMPLAINT))) {
+            binding = RTLD_LAZY;
             continue;
         }
         char *name = alloc_string(symbol + strlen(COMPLAINT));
