@@ -12,7 +12,7 @@ broken_by() {
 test_verify_proves_a_course() {
     own_course
     expect 0 cudalab author verify twice --course course
-    says '4 passed, 0 failed, 1 skipped'
+    says '5 passed, 0 failed, 0 skipped'
     sed -i 's/finding = "wrong-result"/finding = "race"/' "$LESSON"
     cp course/solutions/twice.cu course/kernels/twice.cu
     expect 1 cudalab author verify twice --course course
@@ -54,7 +54,21 @@ test_verify_compiles_what_only_a_gpu_would_run() {
     expect 1 cudalab author verify twice --course course --backend sim
     says "the baseline 'x' is right, but it does not compile"
     says 'twice.lua:18: make this answer compile'
-    says '4 passed, 3 failed, 2 skipped'
+    says '5 passed, 3 failed, 1 skipped'
+}
+
+test_verify_runs_a_cpu_baseline_without_a_gpu() {
+    own_course
+    local baseline=course/solutions/twice.cpu.cpp
+    sed -i 's/2 \* in/3 * in/' "$baseline"
+    expect 1 cudalab author verify twice --course course --backend sim
+    says 'is right, but it fails with n = 1'
+    sed -i 's/3 \* in/2 * in/; 1i #include <cuda_runtime_api.h>
+        s/^void solve.*{/& if (n < 0) cudaDeviceSynchronize();/' "$baseline"
+    expect 0 cudalab author verify twice --course course --backend sim
+    sed -i 's/n < 0/n > 0/' "$baseline"
+    expect 1 cudalab author verify twice --course course --backend sim
+    says cudaDeviceSynchronize
 }
 
 test_verify_takes_own_exercises_first_and_shows_progress() {
@@ -62,7 +76,7 @@ test_verify_takes_own_exercises_first_and_shows_progress() {
     sed -i 's/"twice", "vector-add"/"vector-add", "twice"/' course/lessons/course.lua
     expect 0 env TERM=xterm script -qec "$(printf %q "$BUILT/cudalab") author verify --course course" /dev/null
     says 'Check 1 of 7: twice'
-    same "$(grep -ao '[a-z-]*: [0-9]* checks' out | xargs)" 'twice: 4 checks vector-add: 2 checks'
+    same "$(grep -ao '[a-z-]*: [0-9]* checks' out | xargs)" 'twice: 5 checks vector-add: 2 checks'
 }
 
 test_a_lesson_that_the_list_does_not_lead_to() {

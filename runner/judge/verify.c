@@ -199,23 +199,22 @@ static Proof judge_source(Course *course, const Submission *submission, const Cl
                                                                                               : proof;
 }
 
-// Where nothing will be timed, it is only built.
-static Proof judge_cpu_baseline(const Submission *submission, const Claim *claim, bool runs, Text *detail,
+static Proof judge_cpu_baseline(const Submission *submission, const Claim *claim, Text *detail,
                                 Error *error) {
     const Exercise *exercise = claim->exercise;
     Cases cases = {0};
     Report report = {0};
-    bool ran = (!runs || cases_prepare(&cases, exercise, submission->seed, false, error)) &&
+    bool ran = cases_prepare(&cases, exercise, submission->seed, false, error) &&
                first_look_run(submission, exercise, &cases, BUILD_CPU, &report, error);
     bool right = ran && report.status == STATUS_PASSED;
     if (ran && !right) {
         describe_report(&report, detail);
+        if (report.errors && *report.errors) text_format(detail, "\nIt printed: %.500s", report.errors);
         add_remedy(claim, &report, detail);
     }
-    if (right && !runs) text_add(detail, ONLY_COMPILED);
     report_free(&report);
     cases_free(&cases);
-    return !right ? PROOF_FAILED : runs ? PROOF_HELD : PROOF_SKIPPED;
+    return right ? PROOF_HELD : PROOF_FAILED;
 }
 
 static Proof verify_answer(const Verifier *verifier, const Claim *claim, Text *detail, Error *error) {
@@ -226,18 +225,18 @@ static Proof verify_answer(const Verifier *verifier, const Claim *claim, Text *d
                                  : answer_source(verifier->course, exercise, answer, error);
     if (!source) return PROOF_FAILED;
     AUTO_FREE char *obstacle = lab_gpu_obstacle(verifier->lab, exercise->architecture);
-    bool lacks_gpu = obstacle && (answer->needs_gpu || claim->kind == CLAIM_BASELINE);
+    bool is_for_cpu = answer->role && strcmp(answer->role, "cpu") == 0;
+    bool lacks_gpu = obstacle && !is_for_cpu && (answer->needs_gpu || claim->kind == CLAIM_BASELINE);
     // The built-in course has too many of these to compile for nothing, and is proved on a card.
     if (lacks_gpu && (!verifier->course->built_in || course_borrows(verifier->course, exercise))) {
-        text_add(detail, "needs a GPU");
+        text_add(detail, "not compiled, for want of a GPU");
         return PROOF_SKIPPED;
     }
     Submission submission = {verifier->lab,     exercise->solution_path, source,
                              verifier->backend, verifier->seed,          .seconds = VERIFY_SECONDS};
     if (lacks_gpu || claim->kind == CLAIM_BASELINE) submission.backend = BACKEND_GPU;
     submission.is_library = answer->role && strcmp(answer->role, "library") == 0;
-    if (answer->role && strcmp(answer->role, "cpu") == 0)
-        return judge_cpu_baseline(&submission, claim, !lacks_gpu, detail, error);
+    if (is_for_cpu) return judge_cpu_baseline(&submission, claim, detail, error);
     return judge_source(verifier->course, &submission, claim, detail, error);
 }
 
