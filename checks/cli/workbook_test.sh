@@ -111,6 +111,15 @@ test_a_search_at_the_very_start_finds_titles() {
     sees 'transpose-padded: '
 }
 
+test_a_skip_at_the_very_start_passes_over_what_cannot_run() {
+    own_course
+    sed -i 's/"twice", "vector-add"/"twice", "gemm-cublas", "vector-add"/' course/lessons/course.lua
+    echo skip >typed
+    expect 0 cudalab next --plain --course course --backend sim <typed
+    says 'vector-add: '
+    never_says 'gemm-cublas: '
+}
+
 test_the_layout_follows_the_window() {
     sit 80 24 next vector-add
     sees 'A grid of blocks'

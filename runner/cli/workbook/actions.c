@@ -29,10 +29,16 @@ static Exercise *next_unsolved(const Desk *desk) {
 }
 
 static void go_on(Book *book) {
-    Exercise *next = next_unsolved(&book->desk);
+    const Desk *desk = &book->desk;
+    errand_await_titles(book);
+    Exercise *next = next_unsolved(desk);
+    if (next && field_flag(desk_surveyed(desk, next - desk->course->exercises), "needs_gpu")) {
+        errand_await_machine(book);
+        next = next_unsolved(desk);
+    }
     if (next)
         open_exercise(book, next);
-    else if (desk_is_solved(&book->desk))
+    else if (desk_is_solved(desk))
         book_notice(book, "You have solved every exercise that this machine can run.");
     else
         book_notice(book, "This is the only exercise left.");

@@ -40,8 +40,9 @@ void book_close(Book *book);
 // errands.c: starting children, and what becomes of their messages.
 void errand_check(Book *book, Timed timed, bool is_review);
 void errand_gather(Book *book);
-void errand_prepare(Book *book);      // unless that is done, or under way
-void errand_await_titles(Book *book); // which are the first thing that errand_prepare sends
+void errand_prepare(Book *book);       // unless that is done, or under way
+void errand_await_titles(Book *book);  // which are the first thing that errand_prepare sends
+void errand_await_machine(Book *book); // the second: what can run here
 void errand_hear(Book *book, Errand errand);
 void errand_cancel(Book *book, Errand errand);
 

@@ -143,11 +143,23 @@ void errand_hear(Book *book, Errand errand) {
     malloc_trim(0);
 }
 
-void errand_await_titles(Book *book) {
+static bool hear_more_of_survey(Book *book, double deadline) {
     const Child *child = &book->children[ERRAND_PREPARE];
-    while (!book->desk.survey && child->pid &&
-           task_poll(&(struct pollfd){.fd = child->pipe, .events = POLLIN}, 1, INFINITY) == POLL_READY)
-        errand_hear(book, ERRAND_PREPARE);
+    bool has_more = child->pid && task_poll(&(struct pollfd){.fd = child->pipe, .events = POLLIN}, 1,
+                                            deadline) == POLL_READY;
+    if (has_more) errand_hear(book, ERRAND_PREPARE);
+    return has_more;
+}
+
+void errand_await_titles(Book *book) {
+    while (!book->desk.survey && hear_more_of_survey(book, INFINITY)) continue;
+}
+
+void errand_await_machine(Book *book) {
+    // A launcher's queue can take far longer, but then there is a card at its end.
+    enum { PATIENCE_SECONDS = 10 };
+    double deadline = clock_seconds() + PATIENCE_SECONDS;
+    while (!field_flag(book->desk.survey, "knows_machine") && hear_more_of_survey(book, deadline)) continue;
 }
 
 void errand_cancel(Book *book, Errand errand) {
