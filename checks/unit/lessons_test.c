@@ -195,6 +195,8 @@ static const struct {
     {"launch.buffers.out.byte_read", "Did you mean 'bytes_read'?"},
     {"run.launches.barriers", "'launches' is a list"},
     {"run.unfinishd", "Did you mean 'unfinished'?"},
+    {"run.input.N == 1", "'N' is not an input of this exercise. Did you mean 'n'?"},
+    {"run.input.inn", "Did you mean 'in'?"},
     {"run.trace[1].asnyc", "Did you mean 'async'?"},
     {"observed.total(run.launches, 'bytes')", "'bytes' is not a field of a launch"},
     {"observed.buffer({}, 'n', 'bytes_read')", "'n' is not one of solve's arrays"},
@@ -203,6 +205,7 @@ static const struct {
     {"require('cudalab.segments').shared_out('inn')(run)", "Did you mean 'in'?"},
     {"require('cudalab.timeline').select({}, { op = 'cpoy' })", "Did you mean 'copy'?"},
     {"launch.buffers['in'], launch.instructions.vote, run.launches[0], run.trace[1].buffer, run.miss", NULL},
+    {"run.input.m, run.input.stride, require('cudalab.formula').evaluate('min(n, 4)', run.input)", NULL},
     {"observed.total(run.launches, 'vote'), observed.total(run.trace, 'bytes')", NULL},
 };
 

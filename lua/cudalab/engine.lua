@@ -145,7 +145,7 @@ local function run_of(request)
     input = request.input, launches = seen.launches or {}, trace = seen.trace or {}, miss = request.miss,
     read_clock = seen.read_clock, unfinished = seen.unfinished,
   }
-  return scrutiny and scrutiny.guard(run, exercises[request.path].arguments) or run
+  return scrutiny and scrutiny.guard(run, exercises[request.path]) or run
 end
 
 ---For an author: from now on a misspelt name in a rule is a mistake, and objections are kept.

@@ -60,13 +60,27 @@ local function guard_launch(launch)
   for _, buffer in pairs(launch.buffers or {}) do restrict(buffer, words.BUFFER_COUNTS, "a count for an array") end
 end
 
+-- Only a near miss is refused, since a rule that several exercises share may ask for what this one lacks.
+local function guard_input(input, exercise)
+  local known = {}
+  for _, argument in ipairs(exercise.arguments) do known[argument.name] = true end
+  for _, case in ipairs(exercise.definition.cases) do
+    for name in pairs(case) do known[name] = true end
+  end
+  on_missing(input, function(key)
+    if math[key] then return end -- a formula looks here first for `min` and its kin
+    if schema.nearest(key, known) then check(key, known, "an input of this exercise") end
+  end)
+end
+
 ---Readies a run for one rule or diagnosis.
 ---@param run Run
----@param arguments table[] the exercise's
+---@param exercise table
 ---@return Run
-function scrutiny.guard(run, arguments)
+function scrutiny.guard(run, exercise)
   arrays, bounds = {}, {}
-  for _, argument in ipairs(arguments) do arrays[argument.name] = argument.form ~= "scalar" or nil end
+  for _, argument in ipairs(exercise.arguments) do arrays[argument.name] = argument.form ~= "scalar" or nil end
+  guard_input(run.input, exercise)
   restrict(run, words.RUN, "a field of a run")
   restrict(run.miss, words.MISS, "a field of a miss")
   guard_list(run.launches, "launches")
