@@ -47,7 +47,8 @@ char *lab_gpu_obstacle(const Lab *lab, int architecture) {
 char *lab_missing_library(const Lab *lab, const Exercise *exercise) {
     for (size_t i = 0; i < json_array_size(exercise->libraries); i++) {
         const json_t *library = json_array_get(exercise->libraries, i);
-        if (!toolkit_has_header(&lab->toolkit, field_string(library, "header")))
+        AUTO_FREE char *path = toolkit_find_header(&lab->toolkit, field_string(library, "header"));
+        if (!path)
             return alloc_format("%s is not installed. %s", field_string(library, "name"),
                                 field_string(library, "install"));
     }

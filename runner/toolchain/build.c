@@ -1,6 +1,7 @@
 #include "toolchain/build.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +15,7 @@
 #include "toolchain/lean.h"
 #include "toolchain/plan.h"
 
+static const char SUCCESS[] = "The build succeeded.\n";
 static const double BUILD_SECONDS = 600, YIELD_POLL_SECONDS = 0.01;
 enum { OBJECT_LIMIT = 1 << 30, CORES_FOR_ALL_AT_ONCE = 4 };
 
@@ -154,15 +156,24 @@ static bool run_lean(Job *job, const char *output, Transcript *transcript, Error
            (lean.output || file_write(output, "", 0, error));
 }
 
+// A failure holds only until a library that the source includes is installed or replaced.
+static char *last_line(const BuildRequest *request, bool succeeded) {
+    return succeeded ? alloc_string(SUCCESS)
+                     : alloc_format("The build failed (installed headers: %016" PRIx64 ").\n",
+                                    plan_installed_headers(request));
+}
+
 // The log is stored last: where it exists, the outcome is complete.
-static bool store(const Build *build, const char *output, Transcript *transcript, Error *error) {
+static bool store(const Job *job, const char *output, Transcript *transcript, Error *error) {
+    const Build *build = job->build;
     AUTO_TEXT Text object = {0};
     Text *log = &transcript->log;
     if (transcript->status ? blame_machine(text_view(log), transcript->status, error)
                            : !(file_read(output, OBJECT_LIMIT, &object, error) &&
                                file_replace(build->object, object.data, object.length, error)))
         return false;
-    text_add(log, transcript->status ? "The build failed.\n" : "The build succeeded.\n");
+    AUTO_FREE char *ending = last_line(job->request, !transcript->status);
+    text_add(log, ending);
     return file_replace(build->log_path, log->data, log->length, error);
 }
 
@@ -176,7 +187,7 @@ static bool run_compilers(void *context, Error *error) {
                    ? phases_run_program(&job->phases, job->plan->argv.items, &transcript, error)
                : kind == BUILD_CUDA ? run_nvcc(job, &transcript, error)
                                     : run_lean(job, output, &transcript, error);
-    bool ok = ran && store(job->build, output, &transcript, error);
+    bool ok = ran && store(job, output, &transcript, error);
     phases_free(&job->phases);
     text_free(&transcript.log);
     return ok;
@@ -195,15 +206,17 @@ static bool compile(const Plan *plan, const BuildRequest *request, const Build *
     return ok;
 }
 
-static bool recall(Build *build) {
+static bool recall(const BuildRequest *request, Build *build) {
     AUTO_TEXT Text log = {0};
     Error missing = {0};
     bool found = cache_has(build->log_path) && file_read(build->log_path, OBJECT_LIMIT, &log, &missing);
     error_clear(&missing);
     for (size_t i = 0; i < log.length; i++)
         if (!log.data[i]) log.data[i] = ' ';
-    build->succeeded = string_ends_with(text_view(&log), "The build succeeded.\n");
+    build->succeeded = string_ends_with(text_view(&log), SUCCESS);
     if (!found || (build->succeeded && !cache_has(build->object))) return false;
+    AUTO_FREE char *ending = last_line(request, build->succeeded);
+    if (!string_ends_with(text_view(&log), ending) && !cache_is_shared(build->log_path)) return false;
     build->log = text_take(&log);
     return true;
 }
@@ -222,7 +235,7 @@ static bool locate(Plan *plan, const BuildRequest *request, Build *build, Error 
 
 static bool compile_and_recall(const Plan *plan, const BuildRequest *request, Build *build, Error *error) {
     return compile(plan, request, build, error) &&
-           (recall(build) || error_set(error, "cannot read %s", build->log_path));
+           (recall(request, build) || error_set(error, "cannot read %s", build->log_path));
 }
 
 // Where a class shares one login, somebody's Ctrl-Z must not keep the others from a solution or a baseline.
@@ -240,7 +253,7 @@ static bool compile_once(const Plan *plan, const BuildRequest *request, Build *b
     if (lock < 0) return false;
     bool ok = (pwrite(lock, &(pid_t){getpid()}, sizeof(pid_t), 0) >= 0 ||
                error_errno(error, "cannot write %s", lock_path)) &&
-              (recall(build) || compile_and_recall(plan, request, build, error));
+              (recall(request, build) || compile_and_recall(plan, request, build, error));
     unlink(lock_path);
     close(lock);
     return ok;
@@ -248,8 +261,8 @@ static bool compile_once(const Plan *plan, const BuildRequest *request, Build *b
 
 bool build_run(const BuildRequest *request, Build *build, Error *error) {
     Plan plan = {0};
-    bool ok =
-        locate(&plan, request, build, error) && (recall(build) || compile_once(&plan, request, build, error));
+    bool ok = locate(&plan, request, build, error) &&
+              (recall(request, build) || compile_once(&plan, request, build, error));
     plan_free(&plan);
     return ok;
 }
@@ -258,7 +271,7 @@ bool build_is_cached(const BuildRequest *request) {
     Plan plan = {0};
     Build build;
     Error ignored = {0};
-    bool cached = locate(&plan, request, &build, &ignored) && recall(&build);
+    bool cached = locate(&plan, request, &build, &ignored) && recall(request, &build);
     error_clear(&ignored);
     build_free(&build);
     plan_free(&plan);

@@ -134,10 +134,14 @@ char *cache_entry(const Text *key, Error *error) {
     return entry;
 }
 
-bool cache_has(const char *path) {
+bool cache_is_shared(const char *path) {
     const char *shared = site_get()->shared_cache;
     AUTO_FREE char *inside = shared ? path_join(shared, "") : NULL;
-    if (!inside || !string_starts_with(path, inside)) utimensat(AT_FDCWD, path, NULL, 0);
+    return inside && string_starts_with(path, inside);
+}
+
+bool cache_has(const char *path) {
+    if (!cache_is_shared(path)) utimensat(AT_FDCWD, path, NULL, 0);
     return file_exists(path);
 }
 

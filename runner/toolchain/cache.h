@@ -15,6 +15,7 @@ char *cache_folder(void);
 char *cache_open(Error *error);
 // The entry's path without an extension. One in the shared cache is complete, and is only to be read.
 char *cache_entry(const Text *key, Error *error);
+bool cache_is_shared(const char *path);
 bool cache_has(const char *path); // and marks it as recently used
 void cache_trim(void);            // drops the least recently used files beyond the size limit
 

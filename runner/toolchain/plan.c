@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "base/file.h"
 #include "base/pattern.h"
@@ -25,13 +26,31 @@ static bool plan_support_file(Plan *plan, const char *name, const char *as, Erro
     return text != NULL;
 }
 
-// Follows #include "..." so that editing a header beside the source changes the key.
-static void plan_includes(Plan *plan, const char *text, const char *folder) {
-    for (const char *at = text; (at = strstr(at, "include")) && plan->included.count < MOST_INCLUDES;) {
+// Where the name starts in the next #include that opens with this mark; NULL if there is none.
+static const char *next_include(const char *at, char opening) {
+    while ((at = strstr(at, "include"))) {
         at += strlen("include");
         at += strspn(at, " \t");
-        if (*at != '"') continue;
-        AUTO_FREE char *name = alloc_substring(at + 1, strcspn(at + 1, "\"\n"));
+        if (*at == opening) return at + 1;
+    }
+    return NULL;
+}
+
+uint64_t plan_installed_headers(const BuildRequest *request) {
+    AUTO_TEXT Text identities = {0};
+    const char *at = request->source ? request->source : "";
+    for (int count = 0; count < MOST_INCLUDES && (at = next_include(at, '<')); count++) {
+        AUTO_FREE char *name = alloc_substring(at, strcspn(at, ">\n"));
+        AUTO_FREE char *path = toolkit_find_header(request->toolkit, name);
+        cache_key_add_file_identity(&identities, path);
+    }
+    return XXH3_64bits(text_view(&identities), identities.length);
+}
+
+// Follows #include "..." so that editing a header beside the source changes the key.
+static void plan_includes(Plan *plan, const char *text, const char *folder) {
+    for (const char *at = text; (at = next_include(at, '"')) && plan->included.count < MOST_INCLUDES;) {
+        AUTO_FREE char *name = alloc_substring(at, strcspn(at, "\"\n"));
         AUTO_FREE char *written = *name == '/' ? alloc_string(name) : path_join(folder, name);
         AUTO_FREE char *path = realpath(written, NULL);
         if (!path || strings_contain(&plan->included, path)) continue;

@@ -1,6 +1,8 @@
 // Everything that a build consists of. Its key in the cache is a hash of just this, and of the toolkit.
 #pragma once
 
+#include <stdint.h>
+
 #include "toolchain/build.h"
 
 #define PLAN_OUTPUT "cudalab-output"
@@ -18,6 +20,9 @@ typedef struct {
 
 bool plan_build(Plan *plan, const BuildRequest *request, Error *error);
 void plan_free(Plan *plan);
+// A hash of where the source's #include <...> files are installed, and of their sizes and times. The key
+// leaves them out, so that a system's updates do not empty the shared cache.
+uint64_t plan_installed_headers(const BuildRequest *request);
 
 // False only if the source surely has no lambda marked for the device, and uses nothing of the standard
 // library that --extended-lambda happens to include.

@@ -235,14 +235,14 @@ bool toolkit_has_architecture(const Toolkit *toolkit, int architecture) {
     return strings_contain(&toolkit->real_architectures, name);
 }
 
-bool toolkit_has_header(const Toolkit *toolkit, const char *header) {
+char *toolkit_find_header(const Toolkit *toolkit, const char *header) {
     AUTO_STRINGS Strings folders = strings_split(getenv("CPATH") ? getenv("CPATH") : "", ':');
     strings_add_all(&folders, (const char *const *)toolkit->include_folders.items);
     STRINGS_ADD(&folders, "/usr/local/include", "/usr/include", "/usr/include/x86_64-linux-gnu",
                 "/usr/include/aarch64-linux-gnu");
     for (size_t i = 0; i < folders.count; i++) {
         AUTO_FREE char *path = path_join(folders.items[i], header);
-        if (file_exists(path)) return true;
+        if (file_exists(path)) return alloc_string(path);
     }
-    return false;
+    return NULL;
 }

@@ -25,5 +25,5 @@ void toolkit_free(Toolkit *toolkit);
 char *toolkit_remedy(void); // a sentence on how to get a recent toolkit; the caller frees it
 
 bool toolkit_has_architecture(const Toolkit *toolkit, int architecture);
-bool toolkit_has_header(const Toolkit *toolkit,
-                        const char *header); // in its own folders, $CPATH or the system's
+// Its path in $CPATH, the toolkit's own folders or the system's; NULL if it is in none.
+char *toolkit_find_header(const Toolkit *toolkit, const char *header);
