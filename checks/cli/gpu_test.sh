@@ -75,3 +75,20 @@ test_an_exercise_that_needs_a_gpu() {
     check_twice 3 --file course/solutions/twice.cu
     says 'Absent is not installed. Get it.'
 }
+
+test_a_library_that_does_not_compile_is_not_the_answers_fault() {
+    own_course
+    sed -i 's/  rules = .*/  needs = { libraries = { { name = "Odd", header = "odd.h", install = "Get another." } } },/' course/lessons/twice.lua
+    export XDG_CACHE_HOME=$PWD/cache
+    mkdir unfit fit
+    echo 'void odd(LaterType mode);' >unfit/odd.h
+    echo 'void odd(int mode);' >fit/odd.h
+    sed '1i #include <odd.h>' course/solutions/twice.cu >right.cu
+    CPATH=$PWD/unfit check_twice 3 --json --file right.cu
+    json '.status == "not-verified" and .findings == [] and (.notes[-1] | test("Odd .*LaterType.*Get another"))'
+    CPATH=$PWD/fit check_twice 0 --file right.cu
+
+    sed '1i #define mode 1' right.cu >spoilt.cu
+    CPATH=$PWD/fit check_twice 1 --json --file spoilt.cu
+    json '.status == "compile-error"'
+}

@@ -6,6 +6,7 @@
 #include "base/fields.h"
 #include "base/file.h"
 #include "judge/first_look.h"
+#include "judge/library_fit.h"
 #include "judge/trial.h"
 
 typedef struct {
@@ -211,6 +212,15 @@ static void report_lanes(Attempt *attempt, Report *report) {
 
 static bool judge(Attempt *attempt, Report *report, Error *error) {
     if (!prepare(attempt, report, error)) return false;
+    AUTO_FREE char *misfit = NULL;
+    if (!attempt->compile.build.succeeded &&
+        !library_fit_check(attempt->submission, attempt->exercise, &attempt->compile, &misfit, error))
+        return false;
+    if (misfit) {
+        report->status = STATUS_NOT_VERIFIED;
+        report_note(report, "%s", misfit);
+        return true;
+    }
     compile_report(&attempt->compile, report);
     if (report->status == STATUS_COMPILE_ERROR) return true;
     report->status = STATUS_NOT_VERIFIED;

@@ -1,0 +1,52 @@
+#include "judge/library_fit.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/fields.h"
+#include "toolchain/diagnostics.h"
+
+// NULL unless the first error arose in a header.
+static char *error_in_header(const Compile *compile) {
+    const BuildRequest *request = &compile->request;
+    Diagnostics found = diagnostics_parse(
+        compile->build.log, &(DiagnosedSource){request->name, request->source, request->signature});
+    size_t first = 0;
+    while (first < found.count && !found.items[first].is_error) first++;
+    bool in_header = first < found.count && found.items[first].blames_headers;
+    char *message = in_header ? alloc_string(found.items[first].message) : NULL;
+    diagnostics_free(&found);
+    return message;
+}
+
+static bool compile_alone(const Submission *submission, const char *header, int architecture, char **message,
+                          Error *error) {
+    AUTO_FREE char *source = alloc_format("#include <%s>\n", header);
+    Submission alone = *submission;
+    alone.source = source;
+    alone.stands_alone = true;
+    Compile compile;
+    compile_start(&compile, submission_build_request(&alone, NULL, architecture));
+    bool ran = compile_wait_aloud(&compile, submission, error);
+    *message = ran ? error_in_header(&compile) : NULL;
+    compile_free(&compile);
+    return ran;
+}
+
+bool library_fit_check(const Submission *submission, const Exercise *exercise, const Compile *failed,
+                       char **misfit, Error *error) {
+    *misfit = NULL;
+    AUTO_FREE char *theirs = error_in_header(failed);
+    for (size_t i = 0; theirs && !*misfit && i < json_array_size(exercise->libraries); i++) {
+        const json_t *library = json_array_get(exercise->libraries, i);
+        const char *header = field_string(library, "header");
+        AUTO_FREE char *its = NULL;
+        if (!compile_alone(submission, header, exercise->architecture, &its, error)) return false;
+        if (its && strcmp(its, theirs) == 0)
+            *misfit =
+                alloc_format("The %s installed here does not suit CUDA %s: `%s` by itself gives \"%s\". %s",
+                             field_string(library, "name"), submission->lab->toolkit.release, header, its,
+                             field_string(library, "install"));
+    }
+    return true;
+}
