@@ -111,13 +111,28 @@ test_a_search_at_the_very_start_finds_titles() {
     sees 'transpose-padded: '
 }
 
-test_a_skip_at_the_very_start_passes_over_what_cannot_run() {
+# skip_at_once ID: while the survey of the machine still waits for nvcc's version.
+skip_at_once() {
+    wrap_nvcc 'sleep 0.5'
+    echo skip >typed
+    expect 0 cudalab next "$1" --plain --course course --backend sim <typed
+}
+
+test_a_skip_at_the_very_start_passes_over_what_needs_a_gpu() {
     own_course
     sed -i 's/"twice", "vector-add"/"twice", "gemm-cublas", "vector-add"/' course/lessons/course.lua
-    echo skip >typed
-    expect 0 cudalab next --plain --course course --backend sim <typed
+    skip_at_once twice
     says 'vector-add: '
     never_says 'gemm-cublas: '
+}
+
+test_a_skip_at_the_very_start_passes_over_what_lacks_a_library() {
+    own_course
+    sed -i 's/"twice", "vector-add"/"vector-add", "twice", "total"/' course/lessons/course.lua
+    sed -i 's/  rules = .*/  needs = { libraries = { { name = "Absent", header = "absent.h", install = "Get it." } } },/' course/lessons/twice.lua
+    skip_at_once vector-add
+    says 'total: '
+    never_says 'twice: '
 }
 
 test_the_layout_follows_the_window() {

@@ -38,7 +38,8 @@ end
 function engine.glance(request)
   local definition = native.run(request.path)
   if type(definition) ~= "table" or type(definition.title) ~= "string" then return engine.load(request) end
-  return { title = definition.title, needs = { gpu = type(definition.needs) == "table" and definition.needs.gpu } }
+  local needs = type(definition.needs) == "table" and definition.needs or {}
+  return { title = definition.title, needs = { gpu = needs.gpu, libraries = needs.libraries } }
 end
 
 ---@param request {path: string}

@@ -66,7 +66,7 @@ void context_free(Context *context) {
 }
 
 char *context_obstacle(Context *context, const Exercise *loaded) {
-    if (!loaded->needs_gpu && !json_array_size(loaded->libraries)) return NULL;
+    if (exercise_runs_anywhere(loaded)) return NULL;
     if (context_open_lab(context))
         return (loaded->needs_gpu ? lab_exercise_obstacle : lab_missing_library)(&context->lab, loaded);
     char *obstacle = alloc_string(context->error.message);

@@ -49,8 +49,14 @@ json_t *exercise_request(const Exercise *exercise) {
 }
 
 static void read_heading(Exercise *exercise, const json_t *description) {
+    const json_t *needs = json_object_get(description, "needs");
     exercise->title = field_string(description, "title");
-    exercise->needs_gpu = field_flag(json_object_get(description, "needs"), "gpu");
+    exercise->needs_gpu = field_flag(needs, "gpu");
+    exercise->libraries = json_object_get(needs, "libraries");
+}
+
+bool exercise_runs_anywhere(const Exercise *exercise) {
+    return !exercise->needs_gpu && !json_array_size(exercise->libraries);
 }
 
 bool exercise_glance(Exercise *exercise, Error *error) {
@@ -65,12 +71,10 @@ bool exercise_load(Exercise *exercise, Error *error) {
     json_t *description = exercise->description =
         script_call(exercise->script, "load", exercise_request(exercise), error);
     if (!description) return false;
-    const json_t *needs = json_object_get(description, "needs");
     read_heading(exercise, description);
     exercise->case_count = field_integer(description, "case_count");
     exercise->hints = strings_from(json_object_get(description, "hints"));
-    exercise->libraries = json_object_get(needs, "libraries");
-    exercise->architecture = (int)field_integer(needs, "architecture");
+    exercise->architecture = (int)field_integer(json_object_get(description, "needs"), "architecture");
     exercise->has_rules = field_flag(description, "has_rules");
     exercise->has_scene = field_flag(description, "has_scene");
     exercise->wrong = answers_from(json_object_get(description, "wrong"), "name");

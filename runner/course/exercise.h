@@ -43,10 +43,11 @@ typedef struct {
     double gold, silver, bronze;
 } Exercise;
 
-// Sets only `title` and `needs_gpu`, several times as quickly.
+// Sets only `title`, `needs_gpu` and `libraries`, several times as quickly.
 bool exercise_glance(Exercise *exercise, Error *error);
 bool exercise_load(Exercise *exercise, Error *error); // may be called again
 void exercise_release(Exercise *exercise);
+bool exercise_runs_anywhere(const Exercise *exercise); // it needs neither a GPU nor a library
 
 // The lesson's Markdown up to its "## Debrief" heading, or after it. The caller frees it.
 char *exercise_text(const Exercise *exercise, bool debrief, Error *error);

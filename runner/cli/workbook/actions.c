@@ -32,7 +32,7 @@ static void go_on(Book *book) {
     const Desk *desk = &book->desk;
     errand_await_titles(book);
     Exercise *next = next_unsolved(desk);
-    if (next && field_flag(desk_surveyed(desk, next - desk->course->exercises), "needs_gpu")) {
+    if (next && !field_flag(desk_surveyed(desk, next - desk->course->exercises), "runs_anywhere")) {
         errand_await_machine(book);
         next = next_unsolved(desk);
     }

@@ -77,9 +77,9 @@ static json_t *survey_exercise(Context *context, Exercise *exercise, bool knows_
     bool sound = (knows_machine ? exercise_load : exercise_glance)(exercise, &error) &&
                  course_has_files(exercise, &error);
     AUTO_FREE char *obstacle = sound && knows_machine ? context_obstacle(context, exercise) : NULL;
-    json_t *entry =
-        json_pack("{sososbso}", "title", utf8_json(exercise->title), "broken", utf8_json(error.message),
-                  "needs_gpu", exercise->needs_gpu, "obstacle", utf8_json(obstacle));
+    json_t *entry = json_pack("{sososbsbso}", "title", utf8_json(exercise->title), "broken",
+                              utf8_json(error.message), "needs_gpu", exercise->needs_gpu, "runs_anywhere",
+                              exercise_runs_anywhere(exercise), "obstacle", utf8_json(obstacle));
     error_clear(&error);
     return entry;
 }

@@ -28,8 +28,8 @@ typedef struct {
 typedef struct {
     Course *course;
     Workspace *workspace;
-    // From a child; NULL until then. "exercises" has a "title", "needs_gpu", "obstacle" and "broken" for
-    // each. Once "knows_machine" is true, "gpu" names the card if there is one to use.
+    // From a child; NULL until then. "exercises" has a "title", "needs_gpu", "runs_anywhere", "obstacle"
+    // and "broken" for each. Once "knows_machine" is true, "gpu" names the card if there is one to use.
     json_t *survey;
     char *class_title;
     bool in_words; // plain mode, where a command is a word and not a key
