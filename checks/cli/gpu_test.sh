@@ -86,6 +86,8 @@ test_a_library_that_does_not_compile_is_not_the_answers_fault() {
     sed '1i #include <odd.h>' course/solutions/twice.cu >right.cu
     CPATH=$PWD/unfit check_twice 3 --json --file right.cu
     json '.status == "not-verified" and .findings == [] and (.notes[-1] | test("Odd .*LaterType.*Get another"))'
+    CPATH=$PWD/unfit expect 1 cudalab explain twice --course course --file right.cu
+    says 'The Odd installed here does not suit'
     CPATH=$PWD/fit check_twice 0 --file right.cu
 
     sed '1i #define mode 1' right.cu >spoilt.cu

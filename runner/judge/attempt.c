@@ -213,8 +213,7 @@ static void report_lanes(Attempt *attempt, Report *report) {
 static bool judge(Attempt *attempt, Report *report, Error *error) {
     if (!prepare(attempt, report, error)) return false;
     AUTO_FREE char *misfit = NULL;
-    if (!attempt->compile.build.succeeded &&
-        !library_fit_check(attempt->submission, attempt->exercise, &attempt->compile, &misfit, error))
+    if (!library_fit_check(attempt->submission, attempt->exercise, &attempt->compile, &misfit, error))
         return false;
     if (misfit) {
         report->status = STATUS_NOT_VERIFIED;

@@ -4,13 +4,10 @@
 #include <string.h>
 
 #include "base/fields.h"
-#include "toolchain/diagnostics.h"
 
 // NULL unless the first error arose in a header.
 static char *error_in_header(const Compile *compile) {
-    const BuildRequest *request = &compile->request;
-    Diagnostics found = diagnostics_parse(
-        compile->build.log, &(DiagnosedSource){request->name, request->source, request->signature});
+    Diagnostics found = compile_diagnostics(compile);
     size_t first = 0;
     while (first < found.count && !found.items[first].is_error) first++;
     bool in_header = first < found.count && found.items[first].blames_headers;
@@ -33,10 +30,11 @@ static bool compile_alone(const Submission *submission, const char *header, int 
     return ran;
 }
 
-bool library_fit_check(const Submission *submission, const Exercise *exercise, const Compile *failed,
+bool library_fit_check(const Submission *submission, const Exercise *exercise, const Compile *compile,
                        char **misfit, Error *error) {
     *misfit = NULL;
-    AUTO_FREE char *theirs = error_in_header(failed);
+    if (compile->build.succeeded || !json_array_size(exercise->libraries)) return true;
+    AUTO_FREE char *theirs = error_in_header(compile);
     for (size_t i = 0; theirs && !*misfit && i < json_array_size(exercise->libraries); i++) {
         const json_t *library = json_array_get(exercise->libraries, i);
         const char *header = field_string(library, "header");

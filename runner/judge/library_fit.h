@@ -3,7 +3,7 @@
 
 #include "judge/submission.h"
 
-// If one of the exercise's libraries gives the failed compile's first error all by itself, `misfit` says so
-// and what to install. Otherwise it is NULL.
-bool library_fit_check(const Submission *submission, const Exercise *exercise, const Compile *failed,
+// If the compile failed, and one of the exercise's libraries gives its first error all by itself, `misfit`
+// says so and what to install. Otherwise it is NULL.
+bool library_fit_check(const Submission *submission, const Exercise *exercise, const Compile *compile,
                        char **misfit, Error *error);

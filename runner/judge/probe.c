@@ -4,6 +4,7 @@
 
 #include "base/fields.h"
 #include "judge/attempt.h"
+#include "judge/library_fit.h"
 #include "judge/trial.h"
 
 static char *describe_compile_error(const Compile *compile) {
@@ -36,8 +37,11 @@ static void start_compiler(Probe *probe) {
 }
 
 static bool await_compiler(Probe *probe, Error *error) {
-    if (!compile_wait_aloud(&probe->compile, probe->submission, error)) return false;
-    if (!probe->compile.build.succeeded) probe->obstacle = describe_compile_error(&probe->compile);
+    if (!compile_wait_aloud(&probe->compile, probe->submission, error) ||
+        !library_fit_check(probe->submission, probe->exercise, &probe->compile, &probe->obstacle, error))
+        return false;
+    if (!probe->compile.build.succeeded && !probe->obstacle)
+        probe->obstacle = describe_compile_error(&probe->compile);
     probe->subject = (Subject){probe->compile.request.name, probe->compile.build.object,
                                .seconds = probe->submission->seconds, .traced = probe->exercise->needs_gpu};
     return true;

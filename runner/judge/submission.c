@@ -4,7 +4,6 @@
 
 #include "base/fields.h"
 #include "base/file.h"
-#include "toolchain/diagnostics.h"
 
 static const double QUEUE_POLL_SECONDS = 0.1;
 
@@ -83,12 +82,16 @@ bool compile_wait_aloud(Compile *compile, const Submission *submission, Error *e
     return compile_wait(compile, error);
 }
 
+Diagnostics compile_diagnostics(const Compile *compile) {
+    const BuildRequest *request = &compile->request;
+    return diagnostics_parse(compile->build.log,
+                             &(DiagnosedSource){request->name, request->source, request->signature});
+}
+
 // In a lean build, an error inside the headers may come from pruning them, and so may all that follow it.
 void compile_report(const Compile *compile, Report *report) {
     bool is_lean = build_is_lean(compile->request.kind);
-    const BuildRequest *request = &compile->request;
-    Diagnostics found = diagnostics_parse(
-        compile->build.log, &(DiagnosedSource){request->name, request->source, request->signature});
+    Diagnostics found = compile_diagnostics(compile);
     for (size_t i = 0; i < found.count && !(is_lean && found.items[i].blames_headers); i++) {
         const Diagnostic *diagnostic = &found.items[i];
         FindingList *list =

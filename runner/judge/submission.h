@@ -4,6 +4,7 @@
 #include "base/task.h"
 #include "judge/lab.h"
 #include "judge/outcome.h"
+#include "toolchain/diagnostics.h"
 
 enum { SUBMISSION_DEFAULT_SECONDS = 20 };
 
@@ -52,6 +53,7 @@ void compile_start(Compile *compile, BuildRequest request);
 bool compile_wait(Compile *compile, Error *error);
 // The same, telling the listener while the compile waits for its turn.
 bool compile_wait_aloud(Compile *compile, const Submission *submission, Error *error);
+Diagnostics compile_diagnostics(const Compile *compile);
 // Moves the compiler's errors and warnings to the report.
 void compile_report(const Compile *compile, Report *report);
 void compile_free(Compile *compile); // cancels it if need be
