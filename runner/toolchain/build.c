@@ -157,10 +157,9 @@ static bool run_lean(Job *job, const char *output, Transcript *transcript, Error
 }
 
 // A failure holds only until a library that the source includes is installed or replaced.
-static char *last_line(const BuildRequest *request, bool succeeded) {
-    return succeeded ? alloc_string(SUCCESS)
-                     : alloc_format("The build failed (installed headers: %016" PRIx64 ").\n",
-                                    plan_installed_headers(request));
+static char *failure_line(const BuildRequest *request) {
+    return alloc_format("The build failed (installed headers: %016" PRIx64 ").\n",
+                        plan_installed_headers(request));
 }
 
 // The log is stored last: where it exists, the outcome is complete.
@@ -172,8 +171,8 @@ static bool store(const Job *job, const char *output, Transcript *transcript, Er
                            : !(file_read(output, OBJECT_LIMIT, &object, error) &&
                                file_replace(build->object, object.data, object.length, error)))
         return false;
-    AUTO_FREE char *ending = last_line(job->request, !transcript->status);
-    text_add(log, ending);
+    AUTO_FREE char *failure = transcript->status ? failure_line(job->request) : NULL;
+    text_add(log, failure ? failure : SUCCESS);
     return file_replace(build->log_path, log->data, log->length, error);
 }
 
@@ -215,8 +214,10 @@ static bool recall(const BuildRequest *request, Build *build) {
         if (!log.data[i]) log.data[i] = ' ';
     build->succeeded = string_ends_with(text_view(&log), SUCCESS);
     if (!found || (build->succeeded && !cache_has(build->object))) return false;
-    AUTO_FREE char *ending = last_line(request, build->succeeded);
-    if (!string_ends_with(text_view(&log), ending) && !cache_is_shared(build->log_path)) return false;
+    if (!build->succeeded && !cache_is_shared(build->log_path)) {
+        AUTO_FREE char *failure = failure_line(request);
+        if (!string_ends_with(text_view(&log), failure)) return false;
+    }
     build->log = text_take(&log);
     return true;
 }
