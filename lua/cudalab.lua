@@ -78,7 +78,7 @@
 ---@field columns? integer
 ---@field absolute number the tolerance
 ---@field relative number
----@field matches fun(guess: fun(i: integer): number?): boolean whether `got` is what `guess` predicts
+---@field matches fun(guess: (fun(i: integer): number?), factor: number?): boolean whether `guess` predicts `got`
 
 ---Returns nothing if satisfied; else what was seen, what to try, and a source line if there is one. A fourth
 ---result names the header that holds the line, or is the entry of `launch.lines` itself.

@@ -102,12 +102,7 @@ return /* both halves of sum, as a float */;
       local x = run.input
       -- A slip that makes the weights larger makes their rounding errors larger too.
       local function unpacked_as(unpack, largest_weight)
-        for row = 0, math.min(x.rows, 8) - 1 do
-          local is_close = math.abs(run.miss.got[row] - row_sum(x, row, unpack))
-            <= run.miss.absolute * largest_weight / 8
-          if not is_close then return false end
-        end
-        return true
+        return run.miss.matches(function(row) return row < 8 and row_sum(x, row, unpack) or nil end, largest_weight / 8)
       end
       if x.largest and decoding.overflowed(run.miss) then
         return "A word's sum fits in a half here, but not after it is scaled or added to others. Convert each word's "

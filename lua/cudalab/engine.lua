@@ -346,10 +346,11 @@ end
 ---@param request {path: string, input: Values, observation: table?, miss: Miss}
 function engine.diagnose(request)
   local miss = request.miss
-  function miss.matches(guess)
+  function miss.matches(guess, factor)
+    local absolute, relative = miss.absolute * (factor or 1), miss.relative * (factor or 1)
     for i = 0, miss.count - 1 do
       local value = guess(i)
-      local close = not value or math.abs(miss.got[i] - value) <= miss.absolute + miss.relative * math.abs(value)
+      local close = not value or math.abs(miss.got[i] - value) <= absolute + relative * math.abs(value)
       if not close then return false end
     end
     return true
