@@ -10,6 +10,16 @@ local ONE_READ = "Let each thread find its own top and its own total in one read
 local SIDE_BY_SIDE = "Give neighbouring threads neighbouring items: a thread's next item is a whole block further on."
 local RESCALED = "a.total * __expf(a.top - top) + b.total * __expf(b.top - top)"
 local PADDING = "make_float4(-INFINITY, -INFINITY, -INFINITY, -INFINITY)"
+local SCALE = "__expf(mine.top - row.top) / row.total"
+local RUNNING_TOP = {
+  { "for (float4 v : held) mine.top = fmaxf(mine.top, fmaxf(fmaxf(v.x, v.y), fmaxf(v.z, v.w)));\n#pragma unroll", "" },
+  { "for (float4& e : held) {", "for (float4 v : held) {" },
+  { "e = exp_from(mine.top, e);",
+    "float top = fmaxf(mine.top, fmaxf(fmaxf(v.x, v.y), fmaxf(v.z, v.w)));\n    float4 e = exp_from(top, v);" },
+  { "mine.total += e.x + e.y + e.z + e.w;",
+    "mine = {top, mine.total * __expf(mine.top - top) + (e.x + e.y + e.z + e.w)};" },
+  { SCALE, "1 / row.total" }, { "float4 e = held[k];", "float4 e = exp_from(row.top, held[k]);" },
+}
 
 -- Logits that are masked except where `is_allowed(row, col, cols)`.
 local function masked_but(is_allowed)
@@ -75,9 +85,11 @@ return lab.exercise {
 float4 held[12];
 /* load float4 number k * THREADS + threadIdx.x, or four times -INFINITY */
 Summary mine = {-FLT_MAX, 0.0f};
-/* for each logit v in `held`: mine = merge(mine, {v, 1.0f}) */
+/* raise mine.top to the largest logit in `held` */
+/* replace each logit with __expf(logit - mine.top), and add that to mine.total */
 Summary row = block_merge(mine);
-/* store __expf(logit - row.top) / row.total, for the places that are in the row */
+float scale = /* what moves an exponential from mine.top to row.top */ / row.total;
+/* store each exponential times `scale`, for the places that are in the row */
 ```]],
   },
   rules = {
@@ -122,7 +134,7 @@ Summary row = block_merge(mine);
       finding = "wrong-result", says = "far below zero" },
     { name = "zeros past the end", edits = { { PADDING, "float4{}" } },
       finding = "wrong-result", says = "spare places" },
-    { name = "each thread's own top", edits = { { "exp_from(row.top,", "exp_from(mine.top," } },
+    { name = "each thread's own top", edits = { { SCALE, "1 / row.total" } },
       finding = "wrong-result", says = "the whole row's top" },
     { name = "no care for masks", file = TWO_READS, edits = { { "if (top == -INFINITY) continue;", "" } },
       finding = "wrong-result", says = "only masked ones" },
@@ -134,14 +146,7 @@ Summary row = block_merge(mine);
   },
   honest = {
     { name = "two reads, and a test for masks", file = TWO_READS },
-    { name = "the thread's top first, and the exponentials kept", edits = {
-      { "Summary mine = nothing();", [[Summary mine = nothing();
-  for (float4 v : held) mine.top = fmaxf(mine.top, fmaxf(fmaxf(v.x, v.y), fmaxf(v.z, v.w)));]] },
-      { "for (float4 v : held) {", "for (float4& v : held) {" },
-      { "fmaxf(mine.top, fmaxf(fmaxf(v.x, v.y), fmaxf(v.z, v.w)));\n    float4 e =", "mine.top;\n    float4 e = v =" },
-      { "mine.total * __expf(mine.top - top)", "mine.total" },
-      { "1 / row.total", "__expf(mine.top - row.top) / row.total" }, { "exp_from(row.top, held[k])", "held[k]" },
-    } },
+    { name = "a running top", edits = RUNNING_TOP },
     { name = "a logit at a time", file = STARTER, edits = {
       { "return {fmaxf(a.top, b.top), a.total + b.total};",
         "float top = fmaxf(a.top, b.top);\n  return {top, " .. RESCALED .. "};" },
@@ -155,6 +160,8 @@ Summary row = block_merge(mine);
   benchmark = {
     cases = { { rows = 4096, cols = 49152 }, { rows = 1024, cols = 49152 } },
     bytes = "8 * rows * cols",
-    baselines = { lab.rung("three reads", STARTER), lab.rung("two reads", TWO_READS) },
+    baselines = {
+      lab.rung("three reads", STARTER), lab.rung("two reads", TWO_READS), lab.variant("a running top", RUNNING_TOP),
+    },
   },
 }

@@ -1,6 +1,7 @@
 constexpr int THREADS = 256;
 constexpr int ITEMS = 7;  // odd, so that lanes in one long row read different banks
 constexpr int TILE = THREADS * ITEMS;
+constexpr int SHARED_PERCENT = 25;
 constexpr unsigned ALL = 0xffffffff;
 
 // How many rows end in the first d steps. Row r ends in step ends[r] + r, counting from 0.
@@ -100,5 +101,7 @@ void solve(const int* starts, const int* columns, const float* values, const flo
            int rows, int cols, int entries, int* splits) {
   int tiles = (rows + entries + TILE - 1) / TILE;
   find_splits<<<tiles / THREADS + 1, THREADS>>>(starts, rows, entries, y, splits, tiles);
+  // L1 and shared memory divide one store between them, and the gathers from x gain from more L1.
+  cudaFuncSetAttribute(multiply, cudaFuncAttributePreferredSharedMemoryCarveout, SHARED_PERCENT);
   multiply<<<tiles, THREADS>>>(starts, columns, values, x, y, rows, rows + entries, splits);
 }

@@ -50,21 +50,22 @@ __global__ void __launch_bounds__(THREADS) softmax(const float* logits, float* s
     held[k] = i < cols / 4 ? in[i] : make_float4(-INFINITY, -INFINITY, -INFINITY, -INFINITY);
   }
 
-  // Each float4 joins the summary as it arrives, so the arithmetic overlaps the later loads.
+  // The thread's top comes first, so each logit needs one exponential, which then takes its place.
   Summary mine = nothing();
 #pragma unroll
-  for (float4 v : held) {
-    float top = fmaxf(mine.top, fmaxf(fmaxf(v.x, v.y), fmaxf(v.z, v.w)));
-    float4 e = exp_from(top, v);
-    mine = {top, mine.total * __expf(mine.top - top) + (e.x + e.y + e.z + e.w)};
+  for (float4 v : held) mine.top = fmaxf(mine.top, fmaxf(fmaxf(v.x, v.y), fmaxf(v.z, v.w)));
+#pragma unroll
+  for (float4& e : held) {
+    e = exp_from(mine.top, e);
+    mine.total += e.x + e.y + e.z + e.w;
   }
 
   Summary row = block_merge(mine);
-  float scale = 1 / row.total;
+  float scale = __expf(mine.top - row.top) / row.total;  // moves them all to the row's top too
 #pragma unroll
   for (int k = 0; k < HELD; k++) {
     int i = k * THREADS + threadIdx.x;
-    float4 e = exp_from(row.top, held[k]);
+    float4 e = held[k];
     if (i < cols / 4) out[i] = make_float4(e.x * scale, e.y * scale, e.z * scale, e.w * scale);
   }
 }
