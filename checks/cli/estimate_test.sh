@@ -132,7 +132,11 @@ test_work_is_charged_to_the_units_that_do_it() {
     json '.sums[0] < 0.75 * .carries[0]'
     json '.reciprocals[0] > 3 * .addresses[0]'
     json '.upper_word[0] < 0.6 * .both_words[0]'
+    json '.lone_warp | .[0] < 1.1 * .[1]'
     mv whole out
+    # Each of 4224 warps fills 512 bytes of registers 4096 times. That is no fault of the layout.
+    json '.kernels[] | select(.name == "broadcast") | (.l1_passes / (4224 * 4096) | round) == 4 and .limited_by == "l1-and-shared-memory"'
+    json '.kernels[] | select(.name == "skipping") | (.warp_instructions / (4224 * 1024) | round) == 4'
     # 16 MB cross the banks once.
     json '.kernels[] | select(.name == "copying") | .l1_passes == 131072'
     # The multiplier is busy, but not with floats.

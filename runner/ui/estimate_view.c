@@ -17,8 +17,10 @@ static const struct {
          "It ends almost as soon as it starts. Give each launch more work, or replay many as a graph."},
     [LIMIT_BANDWIDTH] = {"memory bandwidth", "Memory is nearly as busy as it can be. Only moving fewer bytes "
                                              "helps: fuse passes, or use narrower types."},
-    [LIMIT_SCATTER] = {"scattered accesses", "A warp's lanes touch many lines and use little of each. Let "
-                                             "neighbouring threads take neighbouring items."},
+    [LIMIT_SCATTER] = {"scattered accesses",
+                       "A warp's lanes touch many lines and use little of each. Let "
+                       "neighbouring threads take neighbouring items. Where the data chooses the addresses, "
+                       "make fewer such accesses, or put the data in a better order."},
     [LIMIT_L2] = {"L2 bandwidth",
                   "The same data comes from L2 again and again. Keep it in shared memory or in registers."},
     [LIMIT_L1] = {"L1 and shared memory",

@@ -166,6 +166,14 @@ static InstructionCost of_warpgroup_product(const CardProfile *card, const Op *o
                              .passes = (float)(rows_read * ROW_BYTES) / PASS_BYTES};
 }
 
+// Round an `if`, ptxas adds one instruction that names the place where the lanes meet again, and one there.
+static InstructionCost of_branch(const Op *op) {
+    if (!op->guard) return (InstructionCost){.issues = 0.5f};
+    const Op *target = op->role == ROLE_BRANCH ? op->targets[0] : op;
+    bool rejoins = target > op && target->loop == op->loop && target->role != ROLE_RETURN;
+    return (InstructionCost){rejoins ? 3 : 1, .hold = BRANCH_CYCLES};
+}
+
 // It waits for no trip to L2.
 static bool is_local_fence(const Op *op) {
     return ptx_has(op->ptx->mnemonic, "proxy") || ptx_has(op->ptx->mnemonic, "mbarrier_init");
@@ -186,7 +194,7 @@ InstructionCost instruction_cost(const CardProfile *card, const Op *op) {
         return acting(op->role == ROLE_STORE || op->site.kind == ACCESS_WRITE ? ACTION_STORE : ACTION_LOAD);
     switch (op->isa.category) {
     case ISA_TENSOR: return of_matrix_product(card, op);
-    case ISA_BRANCH: return (InstructionCost){op->guard ? 1 : 0.5f, .hold = op->guard ? BRANCH_CYCLES : 0};
+    case ISA_BRANCH: return of_branch(op);
     case ISA_CALL: return (InstructionCost){4, .hold = 2 * BRANCH_CYCLES};
     case ISA_BARRIER:
         return acting(op->role == ROLE_BARRIER ? ACTION_BARRIER : op->polls ? ACTION_AWAIT : ACTION_STORE);

@@ -96,6 +96,12 @@ static ReplayedWarp *dequeue(Multiprocessor *sm) {
     return first;
 }
 
+// Blocks take turns, so work that only their first warps do is spread over all the schedulers. Where a
+// block's warps are no multiple of those, their places in the multiprocessor already do that.
+static unsigned choose_scheduler(const Multiprocessor *sm, const ReplayedWarp *warp, unsigned index) {
+    return sm->workload->block_warps % SCHEDULERS ? warp->scheduler : (index + sm->started) % SCHEDULERS;
+}
+
 static void start_block(Multiprocessor *sm, ResidentBlock *block, double now) {
     const Workload *workload = sm->workload;
     while (!workload->sample[sm->next_sample % workload->sample_count].is_typical) sm->next_sample++;
@@ -116,7 +122,7 @@ static void start_block(Multiprocessor *sm, ResidentBlock *block, double now) {
                                .next = sm->last_start + i,
                                .ready = sm->last_start + i,
                                .step_start = sm->last_start + i,
-                               .scheduler = warp->scheduler,
+                               .scheduler = choose_scheduler(sm, warp, i),
                                .registers = warp->registers};
         enqueue(sm, warp);
     }

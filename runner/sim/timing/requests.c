@@ -115,14 +115,16 @@ static void describe_global(Workload *workload, WarpHistory *history, TracedAcce
     }
 }
 
-// L1 looks up two lines in a cycle, and its data lies in the same banks as shared memory.
+// L1 looks up two lines in a cycle, and its data lies in the same banks as shared memory. It fills only a
+// line of registers in a cycle, even if every lane wants the same bytes.
 static uint16_t l1_passes(const Transfer *transfer, unsigned lines) {
     uint32_t addresses[LANES];
     unsigned fewest;
     traffic_low_addresses(transfer->addresses, transfer->lanes, addresses);
     unsigned passes = traffic_wavefronts(addresses, transfer->lanes, transfer->size,
                                          transfer->site->kind != ACCESS_READ, &fewest);
-    return (uint16_t)MAX(passes, howmany(lines, 2));
+    unsigned returns = howmany(lanes_count(transfer->lanes) * transfer->size, LINE_BYTES);
+    return (uint16_t)MAX(MAX(passes, returns), howmany(lines, 2));
 }
 
 static void note_flag(BlockHistory *block, const Op *op, bool waits) {
@@ -166,7 +168,7 @@ void workload_add_request(Workload *workload, BlockHistory *block, const Warp *w
         access->passes =
             window == WINDOW_LOCAL ? access->touch_count : l1_passes(transfer, access->touch_count);
         access->skips_l1 = transfer->site->strength != STRENGTH_PLAIN || ptx_has(op->ptx->mnemonic, "cg");
-        unsigned least = howmany(MIN(bytes, sectors * SECTOR_BYTES), LINE_BYTES);
+        unsigned least = howmany(bytes, LINE_BYTES);
         access->conflicts = access->passes > 2 * least ? (uint16_t)(access->passes - least) : 0;
         // A copy that skips L1 meets the banks only when it writes to shared memory, which is a request of
         // its own. Its lines are looked up meanwhile.
