@@ -1,5 +1,5 @@
 # The wait after a save, how much of the course the first look covers, and what is recorded on a card.
-.PHONY: bench-wait bench-first-looks bench-libraries bench-generation record-launches record-programs
+.PHONY: bench-wait bench-first-looks bench-libraries bench-targets bench-generation record-launches record-programs
 
 # These four need a GPU and the toolkit, and no build of cudalab.
 bench-libraries:
@@ -13,6 +13,9 @@ record-launches:
 
 record-programs:
 	checks/programs/computed/record.sh $(BUILD)/computed $(JOBS)
+
+bench-targets: all
+	checks/bench/targets.sh $(BUILD)/cudalab
 
 bench-wait: all
 	checks/bench/wait.sh $(BUILD)

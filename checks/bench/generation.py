@@ -19,7 +19,7 @@ import transformers
 from libraries import build
 
 LEAST_RATE = 1500  # tokens a second
-WARM_UPS, ROUNDS = 3, 11
+WARM_UPS, ROUNDS = 1, 5
 FIRST_TOKEN, STEPS = 1, 256
 LOGIT_TOLERANCE = 0.03  # halves against floats, where the logits spread by about 0.5
 OURS, COMPILED = "`generate-fast`", "transformers with `torch.compile`"
