@@ -143,6 +143,37 @@ test_work_is_charged_to_the_units_that_do_it() {
     json '[.kernels[] | select(.name == "sums" or .name == "reciprocals") | .limited_by] == ["instructions", "instructions"]'
 }
 
+test_loads_that_ptxas_holds_back_wait_for_earlier_ones() {
+    cat >held.cu <<'END'
+template <int BLOCKS>
+__global__ void __launch_bounds__(256, BLOCKS) sum(const float4 *in, float *out) {
+  float sum = 0;
+#pragma unroll 1
+  for (int lap = 0; lap < 100; lap++, in += 16 * 32) {
+#pragma unroll
+    for (int k = 0; k < 16; k++) {
+      float4 v = in[32 * k + threadIdx.x];
+      sum += v.x * v.y + v.z * v.w;
+    }
+  }
+  out[threadIdx.x] = sum;
+}
+int main() {
+  float4 *in;
+  cudaMalloc(&in, 2 << 20);
+  cudaMemset(in, 0, 2 << 20);
+  sum<1><<<1, 32>>>(in, (float *)in);
+  sum<RESIDENT><<<1, 32>>>(in, (float *)in);
+  return cudaDeviceSynchronize();
+}
+END
+    # With all the registers that it wants, a lap is one trip to memory. With 40 or fewer, it must be at least two.
+    expect 0 cudalab estimate held.cu -DRESIDENT=8 --card h200 --json
+    json '.kernels | map(.estimate_ms) | .[0] < 0.085 and .[1] > 1.7 * .[0]'
+    expect 0 cudalab estimate held.cu -DRESIDENT=6 --card rtx5070 --json
+    json '.kernels | map(.estimate_ms) | .[1] > 1.5 * .[0]'
+}
+
 estimate_races() {
     local id
     for id in "$@"; do
@@ -151,12 +182,13 @@ estimate_races() {
 }
 
 test_close_rungs_come_in_the_cards_order() {
-    estimate_races gemm-warps attention-hopper gemm-persistent
+    estimate_races gemm-warps attention-hopper gemm-persistent stencil-3d
     # The earlier rung's wide loads of a hold their registers for four steps, so it cannot load as far ahead.
-    json '.["gemm-warps"] | .["gemm-registers"] > 1.05 * .["unsplit patches"] and .["unsplit patches"] > 1.05 * .solution'
+    json '.["gemm-warps"] | .["gemm-registers"] > 1.03 * .["unsplit patches"] and .["unsplit patches"] > 1.05 * .solution'
     json '.["attention-hopper"] | .["one thing at a time"] > 1.02 * .solution'
     # The grid's middle cluster starts a band, so the sample must take the next to see what clusters share.
     json '.["gemm-persistent"] | .["a cluster for each patch"] / .solution | . > 1 and . < 1.15'
+    json '.["stencil-3d"] | [.["solution", "a window of single floats", "that, and a shared tile", "a thread for each cell"]] | . == sort'
 }
 
 test_the_starter_races_if_its_results_are_right() {

@@ -1,13 +1,15 @@
 #include "bench/resources.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/file.h"
 #include "base/pattern.h"
+#include "debuginfo/machine_order.h"
 #include "toolchain/cache.h"
 #include "worker/kernel_code.h"
 
-enum { LONGEST_LOG = 16 << 20 };
+enum { LARGEST_OUTPUT = 256 << 20 };
 
 static void resources_parse(const char *log, EstimateRequest *request) {
     AUTO_STRINGS Strings lines = strings_split(log, '\n');
@@ -17,6 +19,7 @@ static void resources_parse(const char *log, EstimateRequest *request) {
         if (pattern_match(lines.items[i], "Compiling entry function '([^']+)'", &found)) {
             kernel = ARRAY_PUSH(request->kernels, request->kernel_count);
             kernel->symbol = alloc_string(found.items[1]);
+            kernel->order = request->order_count;
         } else if (kernel &&
                    pattern_match(lines.items[i], "([0-9]+) bytes spill stores, ([0-9]+) bytes spill loads",
                                  &found)) {
@@ -29,24 +32,34 @@ static void resources_parse(const char *log, EstimateRequest *request) {
     }
 }
 
-// Code that calls into another file can be assembled only as relocatable.
-static bool assemble(const Toolkit *toolkit, const char *ptx, const char *architecture, Text *log,
+// Gives ptxas's log, a NUL, and the places of a MachineOrder. Code that calls into another file can be
+// assembled only as relocatable.
+static bool assemble(const Toolkit *toolkit, const char *ptx, const char *architecture, Text *output,
                      Error *error) {
     AUTO_FREE char *folder = file_make_scratch_folder(error);
     if (!folder) return false;
-    AUTO_FREE char *path = path_join(folder, "kernels.ptx");
+    AUTO_FREE char *path = path_join(folder, "kernels.ptx"), *cubin_path = path_join(folder, "kernels.cubin");
     bool is_whole = !pattern_match(ptx, "\\.extern \\.func[^;]*(_Z|cuda)|\\.extern \\.(global|const)", NULL);
     const char *const arguments[] = {"-cubin",
                                      architecture,
                                      "-Xptxas=-v",
+                                     "-lineinfo",
+                                     "-o",
+                                     cubin_path,
                                      "-Wno-deprecated-gpu-targets",
                                      "-ccbin",
                                      toolkit->host_compiler,
                                      is_whole ? "-rdc=false" : "-rdc=true",
                                      path,
                                      NULL};
-    bool ok =
-        file_write(path, ptx, strlen(ptx), error) && toolkit_ask_nvcc(toolkit->nvcc, arguments, log, error);
+    AUTO_TEXT Text cubin = {0};
+    bool ok = file_write(path, ptx, strlen(ptx), error) &&
+              toolkit_ask_nvcc(toolkit->nvcc, arguments, output, error) &&
+              file_read(cubin_path, LARGEST_OUTPUT, &cubin, error);
+    MachineOrder order = ok ? machine_order_read(&cubin) : (MachineOrder){0};
+    text_append(output, "", 1);
+    if (order.count) text_append(output, order.places, order.count * sizeof *order.places);
+    free(order.places);
     file_remove_tree(folder);
     return ok;
 }
@@ -54,16 +67,23 @@ static bool assemble(const Toolkit *toolkit, const char *ptx, const char *archit
 static bool add_kernels(const Toolkit *toolkit, const char *ptx, EstimateRequest *request, Error *error) {
     const char *suffix = pattern_match(ptx, "\n\\.target sm_[0-9]+a", NULL) ? "a" : "";
     AUTO_FREE char *architecture = alloc_format("-arch=sm_%d%s", request->card.architecture, suffix);
-    AUTO_TEXT Text key = {0}, log = {0};
+    AUTO_TEXT Text key = {0}, output = {0};
     text_append(&key, toolkit->identity.data, toolkit->identity.length);
     cache_key_add(&key, architecture);
     cache_key_add(&key, ptx);
-    AUTO_FREE char *entry = cache_entry(&key, error), *path = entry ? alloc_format("%s.ptxas", entry) : NULL;
-    bool ok = path && (cache_has(path) ? file_read(path, LONGEST_LOG, &log, error)
-                                       : assemble(toolkit, ptx, architecture, &log, error) &&
-                                             file_replace(path, log.data, log.length, error));
-    if (ok) resources_parse(text_view(&log), request);
-    return ok;
+    AUTO_FREE char *entry = cache_entry(&key, error), *path = entry ? alloc_format("%s.placed", entry) : NULL;
+    bool ok = path && (cache_has(path) ? file_read(path, LARGEST_OUTPUT, &output, error)
+                                       : assemble(toolkit, ptx, architecture, &output, error) &&
+                                             file_replace(path, output.data, output.length, error));
+    if (!ok) return false;
+    size_t log_size = MIN(strlen(text_view(&output)) + 1, output.length),
+           count = (output.length - log_size) / sizeof(unsigned);
+    *ARRAY_PUSH(request->orders, request->order_count) =
+        (MachineOrder){memcpy(alloc_zeroed(count, sizeof(unsigned)), text_view(&output) + log_size,
+                              count * sizeof(unsigned)),
+                       count};
+    resources_parse(text_view(&output), request);
+    return true;
 }
 
 bool resources_find(const Toolkit *toolkit, const char *object_path, EstimateRequest *request, Error *error) {

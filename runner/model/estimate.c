@@ -4,12 +4,17 @@
 
 static const Field RESOURCES_FIELDS[] = {{FIELD(KernelResources, symbol)},
                                          {FIELD(KernelResources, registers)},
-                                         {FIELD(KernelResources, spilled_bytes)}};
+                                         {FIELD(KernelResources, spilled_bytes)},
+                                         {FIELD(KernelResources, order)}};
 static const Codec RESOURCES_CODEC = CODEC_OF_STRUCT(KernelResources, RESOURCES_FIELDS);
+
+static const Field ORDER_FIELDS[] = {{LIST_FIELD("places", MachineOrder, places, count, &UNSIGNED_CODEC)}};
+static const Codec ORDER_CODEC = CODEC_OF_STRUCT(MachineOrder, ORDER_FIELDS);
 
 static const Field REQUEST_FIELDS[] = {
     {FIELD_OF("card", EstimateRequest, card, &CARD_PROFILE_CODEC)},
     {LIST_FIELD("kernels", EstimateRequest, kernels, kernel_count, &RESOURCES_CODEC)},
+    {LIST_FIELD("orders", EstimateRequest, orders, order_count, &ORDER_CODEC)},
 };
 const Codec ESTIMATE_REQUEST_CODEC = CODEC_OF_STRUCT(EstimateRequest, REQUEST_FIELDS);
 

@@ -9,12 +9,23 @@ typedef struct {
     char *symbol;
     unsigned registers,
         spilled_bytes; // for each thread; the second adds the spill stores and loads in its code
+    size_t order;      // its module's in the request, counted from 1
 } KernelResources;
+
+// Where a module's PTX went in its machine code.
+typedef struct {
+    // Two for each line, with `.version` as line 0: the places of its first instruction and of its last. They
+    // rise along a function, and are 0 for a line with no code.
+    unsigned *places;
+    size_t count;
+} MachineOrder;
 
 typedef struct {
     CardProfile card;
     KernelResources *kernels;
     size_t kernel_count;
+    MachineOrder *orders;
+    size_t order_count;
 } EstimateRequest;
 
 // clang-format off

@@ -225,6 +225,7 @@ void parse_function(Parser *parser) {
     draft->file_base = parser->file_base;
     draft->parameter_count = parse_parameters(parser);
     while (parser->token.kind == TOKEN_DIRECTIVE) parse_tuning(parser, draft);
+    draft->version_line = parser->version_line;
     draft->defined = !lexer_accept(parser, ';');
     if (draft->defined) parse_block(parser);
     scope_close(parser);

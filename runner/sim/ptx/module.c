@@ -8,6 +8,7 @@ enum { MAX_TEXT_MEGABYTES = 1024, SPARSE_BYTES_ALLOWED = 1 << 20 };
 
 // version = ".version" major "." minor
 static void parse_version(Parser *parser) {
+    parser->version_line = parser->token.line;
     if (!lexer_accept_text(parser, ".version")) parser_expected(parser, "`.version`");
     const PtxToken *token = &parser->token;
     if (token->kind != TOKEN_NUMBER) parser_expected(parser, "a version");

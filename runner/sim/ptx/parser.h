@@ -71,6 +71,7 @@ typedef struct {
     const char *next, *end;
     uint32_t line;
     PtxToken token;
+    uint32_t version_line;
     unsigned depth;
     size_t initializer_budget;
     jmp_buf failure;

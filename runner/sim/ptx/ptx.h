@@ -163,7 +163,8 @@ struct PtxFunction {
     const PtxInstruction *instructions;
     size_t instruction_count;
     uint32_t max_threads[3], required_threads[3], cluster[3]; // .maxntid, .reqntid, .reqnctapercluster, or 0
-    uint32_t file_base; // what ptx_link added to the file numbers of its text; DWARF's own lack that
+    uint32_t file_base;    // what ptx_link added to the file numbers of its text; DWARF's own lack that
+    uint32_t version_line; // of its text's .version
     uint32_t min_blocks, max_registers; // .minnctapersm, .maxnreg, or 0
 };
 

@@ -233,6 +233,7 @@ static bool on_launch_begin(Launch *launch) {
         launch->block_warps,
         card_profile_resident_blocks(&request->card, launch->block_threads, resources.registers, shared),
         shared,
+        .order = resources.order ? &request->orders[resources.order - 1] : NULL,
         .kernel_ops = launch->kernel->op_count,
         .sample = alloc_zeroed(MOST_SAMPLED, sizeof(BlockHistory)),
         .buffer_count = LOCAL_BUFFER + 1};

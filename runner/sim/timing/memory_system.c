@@ -158,7 +158,8 @@ static double use_memory(MemorySystem *system, const Slot *slot, unsigned sector
     return start + draw_latency(system);
 }
 
-// Whether a line that this multiprocessor does not fetch is still on its way for another.
+// Whether a line that this multiprocessor does not fetch is still on its way for another. Only its first
+// read waits for that.
 static bool is_under_way(MemorySystem *system, const LineTouch *touch) {
     const TracedBuffer *buffer = &system->workload->buffers[touch->buffer];
     double *owed = &system->streams[touch->buffer].owed;
@@ -220,12 +221,13 @@ static double use_l2(MemorySystem *system, const Slot *slot, const LineTouch *to
     unsigned shift = writes && touch->buffer != LOCAL_BUFFER ? 4 : 0, wanted = sectors_in_pairs(sectors)
                                                                                << shift;
     unsigned absent = lanes_count(wanted & ~line->sectors);
+    bool is_new = !line->sectors;
     line->sectors |= wanted;
     if (absent && misses_l2(system, touch, writes, absent)) {
         double arrival = use_memory(system, slot, kind == ACCESS_UPDATE ? 2 * absent : absent,
                                     sector_cost(system, touch, writes), start);
         if (!writes) line->arrival = arrival;
-    } else if (absent && kind == ACCESS_READ && is_under_way(system, touch)) {
+    } else if (is_new && kind == ACCESS_READ && is_under_way(system, touch)) {
         line->arrival = arrival_in_step(system, touch, start);
     }
     return fmax(start + system->workload->card->l2_cycles, line->arrival);

@@ -37,11 +37,12 @@ static const Segment *find_segment(StepRecorder *recorder, const OpStretch *rang
     AUTO_FREE uint8_t *alignments = alloc_zeroed(range->count, 1);
     for (size_t i = 0; i < access_count; i++)
         if (accesses[i].slot < range->count) alignments[accesses[i].slot] = accesses[i].alignment;
-    Segment *segment =
-        segment_new(range->first, range->count,
-                    &(SegmentSetting){recorder->workload->card, recorder->workload->resources.registers,
-                                      facts->first_register, function->ptx->register_count, alignments,
-                                      facts->known_bits});
+    Segment *segment = segment_new(
+        range->first, range->count,
+        &(SegmentSetting){recorder->workload->card, recorder->workload->resources.registers,
+                          facts->first_register, function->ptx->register_count, alignments, facts->known_bits,
+                          function->ptx->kernel ? recorder->workload->order : NULL,
+                          function->ptx->version_line});
     for (Slot *slot = segment->slots; slot < segment->slots + range->count; slot++)
         slot->line = number_line(recorder->workload,
                                  slot->op->site.location ? slot->op->site.location : range->caller);

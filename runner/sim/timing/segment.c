@@ -1,18 +1,20 @@
 // PTX keeps the order of the source, in which a load comes just before its use. ptxas starts each load as
 // early as its address, the stores before it and the supply of registers allow. So each instruction gets the
-// time at which it could start on a machine with no other limit, and they are sorted by that.
+// time at which it could start on a machine with no other limit, and they are sorted by that. Where it
+// matters most, for loads from global memory, the machine code tells which ones ptxas held back.
 #include "sim/timing/segment.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
-enum { MERGE_REACH = 256, REGISTERS_FOR_THE_REST = 12, LOAD_REACH = 160 };
+enum { MERGE_REACH = 256, REGISTERS_FOR_THE_REST = 12, LOAD_REACH = 160, MOST_REPLANS = 12 };
 enum { MOST_PREDICATED = 10, LONGEST_SLEEP_NS = 1000000 };
 
 typedef struct {
     Slot slot;
-    double start;
+    double start, earliest;
+    unsigned load_place, use_place; // in the machine code, if it is a global load, or needs one; else 0
     size_t index;
     const Op *merged_into; // or NULL
     bool is_fused;         // with a product
@@ -156,8 +158,6 @@ typedef struct {
     double *ready, *read;        // by register: when its value is there, and when it was last used
     double stored[2], loaded[2]; // the latest start in global, and in shared, memory
     double latest, floor;
-    double *arrivals; // of each register that has been loaded from global memory
-    size_t arrival_count;
     const PlannedSlot *plan;
     const PlannedSlot **held; // the shared loads whose registers have not been given to later ones
     size_t held_count, held_words;
@@ -205,10 +205,6 @@ static void plan_access(Planner *planner, PlannedSlot *one, const SegmentSetting
     *latency =
         space || op->isa.category == ISA_CONSTANT ? setting->card->l1_cycles : setting->card->l2_cycles;
     if (space && only_reads) claim_registers(planner, one, room);
-    if (!space && only_reads && planner->arrival_count >= room)
-        one->start = fmax(one->start, planner->arrivals[planner->arrival_count - room]);
-    for (size_t i = 0; !space && i < words_loaded(one); i++)
-        *ARRAY_PUSH(planner->arrivals, planner->arrival_count) = one->start + *latency;
     planner->loaded[space] = fmax(planner->loaded[space], one->start);
 }
 
@@ -257,7 +253,7 @@ static void plan_starts(const Segment *segment, PlannedSlot *plan, const Segment
         SlotAction action = slot->cost.action;
         double latency = slot->cost.latency;
         if (one - plan >= LOAD_REACH) planner.floor = fmax(planner.floor, one[-LOAD_REACH].start);
-        one->start = planner.floor;
+        one->start = fmax(planner.floor, one->earliest);
         for (unsigned i = 0; i < slot->sources; i++) one->start = fmax(one->start, planner.ready[sources[i]]);
         for (unsigned i = 0; i < slot->destinations; i++)
             one->start = fmax(one->start, planner.read[targets[i]]);
@@ -273,7 +269,45 @@ static void plan_starts(const Segment *segment, PlannedSlot *plan, const Segment
     free(planner.ready);
     free(planner.read);
     free(planner.held);
-    free(planner.arrivals);
+}
+
+static unsigned place_of(const Op *op, const SegmentSetting *setting, bool is_last) {
+    size_t at = op->ptx ? 2 * (size_t)(op->ptx->line - setting->version_line) + is_last : SIZE_MAX;
+    return setting->order && at < setting->order->count ? setting->order->places[at] : 0;
+}
+
+// A line may have several places. With a load's first and a use's last, only a sure order counts.
+static void find_places(const Segment *segment, PlannedSlot *plan, const SegmentSetting *setting) {
+    AUTO_FREE unsigned *origins =
+        alloc_zeroed(setting->register_count, sizeof *origins); // the last load that each needs
+    for (PlannedSlot *one = plan; one < plan + segment->op_count; one++) {
+        const Slot *slot = &one->slot;
+        const uint32_t *sources = segment->registers + slot->first_register,
+                       *targets = sources + slot->sources;
+        unsigned origin = 0, last = place_of(slot->op, setting, true);
+        for (unsigned i = 0; i < slot->sources; i++) origin = MAX(origin, origins[sources[i]]);
+        if (slot->cost.action == ACTION_COMPUTE && slot->cost.issues && origin && last > origin)
+            one->use_place = last;
+        if (slot->cost.action == ACTION_LOAD && slot->op->isa.category != ISA_CONSTANT &&
+            slot->op->address.space != PTX_SHARED)
+            one->load_place = place_of(slot->op, setting, false);
+        for (unsigned i = 0; i < slot->destinations; i++) origins[targets[i]] = MAX(origin, one->load_place);
+    }
+}
+
+// A load that ptxas put after the use of another must wait for that one. Returns whether any has to move.
+static bool hold_back_loads(const Segment *segment, PlannedSlot *plan) {
+    bool moves = false;
+    for (PlannedSlot *load = plan; load < plan + segment->op_count; load++) {
+        for (const PlannedSlot *use = plan; load->load_place && use < plan + segment->op_count; use++) {
+            if (!use->use_place || use->use_place >= load->load_place ||
+                use->start < fmax(load->start, load->earliest))
+                continue;
+            load->earliest = use->start + 0.5;
+            moves = true;
+        }
+    }
+    return moves;
 }
 
 static int by_start(const void *a, const void *b) {
@@ -295,7 +329,10 @@ Segment *segment_new(const Op *first, size_t count, const SegmentSetting *settin
     add_sleeps(segment, plan, setting);
     balance_integers(segment, plan);
     size_t registers = list_registers(segment, plan);
+    find_places(segment, plan, setting);
     plan_starts(segment, plan, setting);
+    for (int i = 0; i < MOST_REPLANS && hold_back_loads(segment, plan); i++)
+        plan_starts(segment, plan, setting);
     qsort(plan, count, sizeof *plan, by_start);
     for (size_t i = 0; i < registers; i++) segment->registers[i] += setting->first_register;
     for (size_t i = 0; i < count; i++) {

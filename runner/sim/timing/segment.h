@@ -1,6 +1,7 @@
 // A run of instructions, in the order that ptxas would be likely to give them.
 #pragma once
 
+#include "model/estimate.h"
 #include "sim/timing/instruction_cost.h"
 #include "sim/timing/known_bits.h"
 
@@ -31,6 +32,8 @@ typedef struct {
     size_t register_count;       // likewise
     const uint8_t *alignments;   // for each op, of the shared addresses that it has just loaded from; else 0
     const KnownBits *known_bits; // by register
+    const MachineOrder *order;   // or NULL
+    uint32_t version_line;       // of the PTX, from which the order counts
 } SegmentSetting;
 
 Segment *segment_new(const Op *first, size_t count, const SegmentSetting *setting);

@@ -95,7 +95,8 @@ typedef struct {
     size_t shared_bytes, register_count, kernel_ops;
     BlockHistory *sample;
     size_t sample_count;
-    bool spans_grid; // the sample has blocks from all over it, and not only its first
+    const MachineOrder *order; // of the kernel's module; NULL if that is not known
+    bool spans_grid;           // the sample has blocks from all over it, and not only its first
     // If the sampled blocks differ much in length: the length from which one is long, and else 0.
     double long_length;
     BlockCensus census[2]; // of the short blocks and the long ones
