@@ -29,8 +29,9 @@ static void add_row(MachineOrder *order, Dwarf_Line *row) {
     if (dwarf_lineaddr(row, &address) || dwarf_lineno(row, &line) || dwarf_lineendsequence(row, &is_end) ||
         is_end || line < 1)
         return;
-    while (order->count < 2 * (size_t)line) *ARRAY_PUSH(order->places, order->count) = 0;
-    unsigned *places = order->places + 2 * (size_t)(line - 1);
+    size_t at = 2 * (size_t)(line - 1);
+    while (!order->places || order->count < at + 2) *ARRAY_PUSH(order->places, order->count) = 0;
+    unsigned *places = order->places + at;
     places[1] = (unsigned)address + 1;
     if (!places[0]) places[0] = places[1];
 }
