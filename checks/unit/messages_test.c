@@ -1,8 +1,11 @@
 // The messages between the runner and a worker, and the observations in them.
 #include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 #include "unit/suites.h"
 #include "worker/messages.h"
+#include "worker/wire.h"
 
 // Takes JSON that is written with single quotes.
 static json_t *parse(const char *text) {
@@ -108,7 +111,21 @@ START_TEST(a_staged_argument_arrives_whole) {
 }
 END_TEST
 
+// This kind of socket keeps each write apart.
+START_TEST(a_short_message_is_sent_in_one_piece) {
+    int ends[2];
+    ck_assert_int_eq(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends), 0);
+    ck_assert(wire_send_text(ends[0], "[1]", NULL, 0));
+    char piece[100];
+    ck_assert_int_eq(read(ends[1], piece, sizeof piece), sizeof(WireHeader) + 3);
+    ck_assert_mem_eq(piece + sizeof(WireHeader), "[1]", 3);
+    close(ends[0]);
+    close(ends[1]);
+}
+END_TEST
+
 SUITE(messages) {
+    tcase_add_test(tests, a_short_message_is_sent_in_one_piece);
     tcase_add_loop_test(tests, an_observation_keeps_exactly_its_documented_keys, 0, COUNT_OF(DOCUMENTED));
     tcase_add_loop_test(tests, a_malformed_reply_is_an_error_that_names_the_key, 0, COUNT_OF(MALFORMED));
     tcase_add_test(tests, a_staged_argument_arrives_whole);

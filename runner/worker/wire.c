@@ -2,10 +2,13 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 static const uint64_t MAGIC = 0x62616C61647563, MOST_JSON = 1u << 30, MOST_PAYLOAD = UINT64_C(1) << 32;
+// A short message goes in one piece, so that a signal's report cannot land in the middle of it.
+enum { WHOLE_BYTES = 2048 };
 
 void wire_encode(Text *bytes, const json_t *message, const void *payload, size_t payload_bytes) {
     AUTO_FREE char *json = json_dumps(message, JSON_COMPACT);
@@ -47,8 +50,11 @@ static bool send_all(int fd, const void *bytes, size_t length) {
 
 bool wire_send_text(int fd, const char *json, const void *payload, size_t payload_bytes) {
     WireHeader header = {MAGIC, strlen(json), payload_bytes};
-    return send_all(fd, &header, sizeof header) && send_all(fd, json, header.json_bytes) &&
-           send_all(fd, payload, payload_bytes);
+    char start[WHOLE_BYTES];
+    size_t taken = MIN(header.json_bytes, sizeof start - sizeof header);
+    memcpy(mempcpy(start, &header, sizeof header), json, taken);
+    return send_all(fd, start, sizeof header + taken) &&
+           send_all(fd, json + taken, header.json_bytes - taken) && send_all(fd, payload, payload_bytes);
 }
 
 bool wire_send(int fd, const json_t *message, const void *payload, size_t payload_bytes) {
