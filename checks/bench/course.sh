@@ -2,13 +2,9 @@
 # On a machine with a GPU: times each model solution against its baselines, and prints the table of
 # docs/performance.md. A percentage is the solution's speed as a share of the other's.
 #   checks/bench/course.sh PROGRAM [ID...]
-set -euo pipefail
-cudalab=$(realpath "$1")
+# shellcheck source=checks/bench/workspace.sh
+. "$(dirname "$0")/workspace.sh"
 shift
-cd "$(dirname "$0")/../.."
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-export CUDALAB_WORKSPACE=$scratch/workspace
 
 echo '| Exercise | Case | Solution | Of the ceiling | Against |'
 echo '|---|---|--:|--:|---|'
@@ -16,7 +12,7 @@ ids=("$@")
 [ $# -gt 0 ] || mapfile -t ids < <("$cudalab" list --json | jq -r '.exercises[].id')
 for id in "${ids[@]}"; do
     grep -q 'benchmark *=' lessons/*/"$id.lua" || continue
-    { "$cudalab" bench "$id" --file solutions/*/"$id.cu" --backend gpu --json || true; } | jq -r '
+    time_solution "$id" | jq -r '
         def figure: if . < 10 then (. * 100 | round / 100) else round end;
         (.timings[] | select(.role == "solution")) as $ours
         | [.timings[] | select(.role | IN("cpu", "rung", "library")) | (.median_ms / $ours.median_ms) as $ratio

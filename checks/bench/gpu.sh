@@ -1,12 +1,8 @@
 #!/usr/bin/env bash
 # On a machine with a GPU: what only a real card can show about the checker and the timer.
 #   checks/bench/gpu.sh PROGRAM
-set -euo pipefail
-cudalab=$(realpath "$1")
-cd "$(dirname "$0")/../.."
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-export CUDALAB_WORKSPACE=$scratch/workspace
+# shellcheck source=checks/bench/workspace.sh
+. "$(dirname "$0")/workspace.sh"
 solution=$(echo solutions/*/vector-add.cu)
 
 edited() {

@@ -1,18 +1,14 @@
 #!/usr/bin/env bash
 # On an H100 or H200: times the model solutions that have a target, and fails if one misses it (docs/performance.md).
 #   checks/bench/targets.sh PROGRAM
-set -euo pipefail
-cudalab=$(realpath "$1")
-cd "$(dirname "$0")/../.."
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-export CUDALAB_WORKSPACE=$scratch/workspace
+# shellcheck source=checks/bench/workspace.sh
+. "$(dirname "$0")/workspace.sh"
 
 echo '| Solution | Against | Its speed | Target |'
 echo '|---|---|--:|--:|'
 status=0
 while read -r id percent rival; do
-    share=$({ "$cudalab" bench "$id" --file solutions/*/"$id.cu" --backend gpu --json </dev/null || true; } |
+    share=$(time_solution "$id" |
         jq --arg rival "$rival" '(.timings // [] | INDEX(.label)) as $by |
             if $by[$rival] then $by[$rival].median_ms / $by.solution.median_ms * 1000 | floor / 10 else 0 end')
     echo "| \`$id\` | $rival | $share% | $percent% |"
